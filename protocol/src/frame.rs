@@ -1,0 +1,94 @@
+//! Framing: each message is a four-byte length and that many bytes.
+
+use std::io;
+
+use bytes::{Buf, BytesMut};
+use tokio_util::codec::{Decoder, Encoder};
+
+use crate::Encode;
+use crate::jute::wire_length;
+
+/// The size of a frame's length prefix.
+pub const PREFIX_BYTES: usize = 4;
+/// The largest request that ZooKeeper accepts unless `jute.maxbuffer` says otherwise.
+pub const DEFAULT_MAX_BYTES: usize = 0xf_ffff;
+
+/// A length prefix after which the stream cannot be read on.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("frame length {length} is outside 1 to {max_bytes} (jute.maxbuffer)")]
+pub struct FrameError {
+    length: i32,
+    max_bytes: usize,
+}
+
+/// The body of a frame, and the bytes behind it.
+pub type Split<'a> = (&'a [u8], &'a [u8]);
+
+/// Splits the first frame off `bytes`, or gives `None` while it is incomplete.
+#[inline]
+pub fn split(bytes: &[u8], max_bytes: usize) -> Result<Option<Split<'_>>, FrameError> {
+    let Some((prefix, rest)) = bytes.split_first_chunk::<PREFIX_BYTES>() else {
+        return Ok(None);
+    };
+    let length = i32::from_be_bytes(*prefix);
+    match usize::try_from(length) {
+        Ok(size) if (1..=max_bytes).contains(&size) => Ok(rest.split_at_checked(size)),
+        _ => Err(FrameError { length, max_bytes }),
+    }
+}
+
+/// Appends `message` to `out` as one frame.
+#[inline]
+pub fn put(out: &mut Vec<u8>, message: &impl Encode) {
+    let start = out.len();
+    out.extend_from_slice(&[0; PREFIX_BYTES]);
+    message.encode(out);
+    let length = wire_length(out.len() - start - PREFIX_BYTES);
+    out[start..start + PREFIX_BYTES].copy_from_slice(&length.to_be_bytes());
+}
+
+/// A tokio-util codec that yields frame bodies, and sends any record as a frame.
+///
+/// It reserves no room for a frame before the bytes arrive.
+#[derive(Clone, Debug)]
+pub struct Codec {
+    max_bytes: usize,
+}
+
+impl Codec {
+    /// A codec that refuses to read a frame of more than `max_bytes`.
+    pub fn new(max_bytes: usize) -> Self {
+        Self { max_bytes }
+    }
+}
+
+impl Default for Codec {
+    fn default() -> Self {
+        Self::new(DEFAULT_MAX_BYTES)
+    }
+}
+
+impl Decoder for Codec {
+    type Item = BytesMut;
+    type Error = io::Error;
+
+    fn decode(&mut self, source: &mut BytesMut) -> io::Result<Option<BytesMut>> {
+        let frame = split(source, self.max_bytes)
+            .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))?;
+        Ok(frame.map(|(body, _)| body.len()).map(|length| {
+            source.advance(PREFIX_BYTES);
+            source.split_to(length)
+        }))
+    }
+}
+
+impl<T: Encode> Encoder<T> for Codec {
+    type Error = io::Error;
+
+    fn encode(&mut self, message: T, destination: &mut BytesMut) -> io::Result<()> {
+        let mut frame = Vec::new();
+        put(&mut frame, &message);
+        destination.extend_from_slice(&frame);
+        Ok(())
+    }
+}

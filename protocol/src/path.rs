@@ -1,0 +1,48 @@
+//! The rules for a node's path.
+
+/// The rule that a path breaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PathError {
+    /// It is empty or relative.
+    #[error("a path must start with /")]
+    NotAbsolute,
+    /// It has a doubled or a trailing slash.
+    #[error("a path must not hold // or end with /")]
+    EmptySegment,
+    /// It has a `.` or `..` segment.
+    #[error("a path must not hold a . or .. segment")]
+    DotSegment,
+    /// It has a control, private-use or special character, or one above U+FFFF.
+    #[error("a path must not hold the character U+{:04X}", u32::from(*.0))]
+    Character(char),
+}
+
+/// Checks that a node may have this path.
+pub fn validate(path: &str) -> Result<(), PathError> {
+    let relative = path.strip_prefix('/').ok_or(PathError::NotAbsolute)?;
+    if relative.is_empty() {
+        return Ok(());
+    }
+    for segment in relative.as_bytes().split(|byte| *byte == b'/') {
+        match segment {
+            b"" => return Err(PathError::EmptySegment),
+            b"." | b".." => return Err(PathError::DotSegment),
+            _ => {}
+        }
+    }
+    let refused = |character: &char| matches!(character, '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{e000}'..='\u{f8ff}' | '\u{fff0}'..);
+    relative.chars().find(refused).map_or(Ok(()), |character| Err(PathError::Character(character)))
+}
+
+/// Splits at the last slash into the parent's path and the name. `/a` gives `/` and `a`.
+#[inline]
+pub fn split(path: &str) -> Option<(&str, &str)> {
+    let slash = path.bytes().rposition(|byte| byte == b'/')?;
+    Some((&path[..slash.max(1)], &path[slash + 1..]))
+}
+
+/// The path of the child `name` of `parent`.
+pub fn join(parent: &str, name: &str) -> String {
+    [parent.strip_suffix('/').unwrap_or(parent), "/", name].concat()
+}

@@ -1,0 +1,1 @@
+//! Coordination recipes for any ZooKeeper server.

@@ -1,0 +1,1 @@
+//! A standalone ZooKeeper-compatible server.

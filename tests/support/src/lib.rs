@@ -1,0 +1,17 @@
+//! What the tests share: a client that shows every frame, and launchers for the two servers.
+//!
+//! Helpers whose failure can only mean a failed test panic with the cause.
+
+mod apache;
+mod client;
+mod process;
+pub mod requests;
+
+pub use apache::{Apache, apache_classpath};
+pub use client::{Client, Frame};
+pub use process::{Zoolet, zoolet_binary};
+
+use std::time::Duration;
+
+/// How long a test waits for something that should happen at once, before it fails.
+pub const PATIENCE: Duration = Duration::from_secs(60);
