@@ -1,1 +1,7 @@
 //! A standalone ZooKeeper-compatible server.
+
+mod config;
+mod security;
+mod state;
+
+pub use config::Config;

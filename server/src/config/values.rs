@@ -1,0 +1,170 @@
+//! The parts of a [`Config`](super::Config), with the defaults that suit a developer.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::state::Secret;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct EndpointConfig {
+    /// `[::]` takes IPv4 clients too, and stands for `0.0.0.0` on a host without IPv6.
+    pub address: SocketAddr,
+    pub transport: Transport,
+    /// Left out if the host has no such address, as with `::1`.
+    pub optional: bool,
+}
+
+impl EndpointConfig {
+    pub fn plain(address: SocketAddr) -> Self {
+        Self { address, transport: Transport::Plain, optional: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Transport {
+    Plain,
+    Tls,
+    /// `client.portUnification`: the first bytes decide.
+    Either,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct StorageConfig {
+    /// Without one, the server keeps everything in memory.
+    pub data_dir: Option<PathBuf>,
+    pub log_dir: Option<PathBuf>,
+    pub force_sync: bool,
+    pub snap_count: u64,
+    pub snap_retain_count: usize,
+    pub purge_interval: Option<Duration>,
+    pub compression: Compression,
+    pub trust_empty_snapshot: bool,
+    pub preallocate_bytes: u64,
+}
+
+impl Default for StorageConfig {
+    fn default() -> Self {
+        Self {
+            data_dir: None,
+            log_dir: None,
+            force_sync: true,
+            snap_count: 100_000,
+            snap_retain_count: 3,
+            purge_interval: None,
+            compression: Compression::None,
+            trust_empty_snapshot: false,
+            preallocate_bytes: 64 << 20,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Compression {
+    None,
+    Gzip,
+    Snappy,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Limits {
+    /// `jute.maxbuffer`.
+    pub frame_bytes: usize,
+    /// `maxCnxns`. Zero is no limit.
+    pub connections: usize,
+    /// `maxClientCnxns`. Zero is no limit.
+    pub connections_per_address: usize,
+    /// `clientPortListenBacklog`.
+    pub listen_backlog: Option<i32>,
+    /// `zoolet.handshakeTimeoutMs`: to finish a handshake, a four-letter word or an HTTP request.
+    pub handshake_timeout: Duration,
+    /// `zoolet.maxHttpBodyBytes`.
+    pub http_body_bytes: usize,
+    /// `zoolet.maxOutboxBytes`: unread events past this cost a client its connection.
+    pub outbox_bytes: usize,
+    /// `zoolet.maxPartialFrameBytes`: what all connections together may hold of unfinished frames.
+    pub partial_frame_bytes: usize,
+    /// `zoolet.maxJournalEntries`. Zero turns the journal off.
+    pub journal_entries: usize,
+    /// `zoolet.maxFaultRules`.
+    pub fault_rules: usize,
+    /// `zoolet.maxCheckpoints`.
+    pub checkpoints: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            frame_bytes: zoolet_protocol::frame::DEFAULT_MAX_BYTES,
+            connections: 65_536,
+            connections_per_address: 0,
+            listen_backlog: None,
+            handshake_timeout: Duration::from_secs(10),
+            http_body_bytes: 8 << 20,
+            outbox_bytes: 32 << 20,
+            partial_frame_bytes: 256 << 20,
+            journal_entries: 10_000,
+            fault_rules: 1000,
+            checkpoints: 100,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct MonitoringConfig {
+    /// The four-letter words that are answered besides `srvr`. `None` allows them all.
+    pub whitelist: Option<Vec<String>>,
+    /// Apache's AdminServer.
+    pub admin: Option<SidePort>,
+    /// `metricsProvider.httpPort`.
+    pub metrics: Option<SidePort>,
+}
+
+/// A port that serves HTTP alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct SidePort {
+    pub address: SocketAddr,
+    /// A default port that is taken gets a warning. One that the user chose stops the start.
+    pub chosen: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SaslConfig {
+    /// `java.security.auth.login.config`.
+    pub jaas_file: Option<PathBuf>,
+    /// `zookeeper.sasl.serverconfig`; `Server` unless set.
+    pub jaas_section: Option<String>,
+    /// Names and passwords from flags and variables.
+    pub users: Vec<(String, Secret)>,
+    /// `zookeeper.allowSaslFailedClients`.
+    pub allow_failed_clients: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct TlsConfig {
+    pub key_store: StoreConfig,
+    pub trust_store: StoreConfig,
+    pub client_auth: ClientAuth,
+    /// Java's names, from `ssl.enabledProtocols` or else `ssl.protocol`. Empty is the default.
+    pub protocols: Vec<String>,
+    /// Java's names, from `ssl.ciphersuites`. Empty is the default.
+    pub cipher_suites: Vec<String>,
+}
+
+/// `ssl.keyStore.*` or `ssl.trustStore.*`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct StoreConfig {
+    pub location: Option<PathBuf>,
+    pub password: Option<Secret>,
+    pub password_path: Option<PathBuf>,
+    /// As written. Unless set, the file's extension decides.
+    pub kind: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum ClientAuth {
+    None,
+    Want,
+    #[default]
+    Need,
+}

@@ -1,0 +1,1 @@
+//! Logins and encryption: SASL DIGEST-MD5 and TLS.

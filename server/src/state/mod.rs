@@ -1,0 +1,5 @@
+//! The deterministic state machine.
+
+mod settings;
+
+pub(crate) use settings::{Secret, Settings};

@@ -1,0 +1,88 @@
+//! The settings that change what clients are told.
+
+use std::fmt;
+
+use subtle::ConstantTimeEq;
+
+/// A password or token. It cannot be printed by accident, and compares in constant time.
+#[derive(Clone)]
+pub(crate) struct Secret(String);
+
+impl Secret {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self(text.into())
+    }
+
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+
+    pub fn matches(&self, guess: &[u8]) -> bool {
+        self.0.as_bytes().ct_eq(guess).into()
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("<secret>")
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    /// Above zero.
+    pub tick_ms: i32,
+    /// Two ticks unless set.
+    pub session_timeout_ms_min: Option<i32>,
+    /// Twenty ticks unless set.
+    pub session_timeout_ms_max: Option<i32>,
+    pub ttl_nodes: bool,
+    pub enforce_quota: bool,
+    pub skip_acl: bool,
+    pub reconfig_enabled: bool,
+    /// Above zero.
+    pub reap_interval_ms: i64,
+    /// How long a container may wait for its first child. Zero is for ever.
+    pub container_unused_ms_max: i64,
+    pub super_digest: Option<Secret>,
+    pub sasl_super_user: Option<String>,
+    pub x509_super_user: Option<String>,
+    /// Whether the `sasl` provider is named, which makes its ACLs valid.
+    pub sasl_scheme: bool,
+    /// Whether the `x509` provider is named or TLS is on, which makes its ACLs valid.
+    pub x509_scheme: bool,
+    /// A connection needs an identity in one of these schemes before its first request.
+    pub required_schemes: Vec<String>,
+}
+
+impl Settings {
+    /// The shortest and the longest session timeout, in milliseconds.
+    pub fn session_timeout_range(&self) -> (i32, i32) {
+        (
+            self.session_timeout_ms_min.unwrap_or(self.tick_ms.saturating_mul(2)),
+            self.session_timeout_ms_max.unwrap_or(self.tick_ms.saturating_mul(20)),
+        )
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            tick_ms: 2000,
+            session_timeout_ms_min: None,
+            session_timeout_ms_max: None,
+            ttl_nodes: true,
+            enforce_quota: false,
+            skip_acl: false,
+            reconfig_enabled: false,
+            reap_interval_ms: 60_000,
+            container_unused_ms_max: 0,
+            super_digest: None,
+            sasl_super_user: None,
+            x509_super_user: None,
+            sasl_scheme: false,
+            x509_scheme: false,
+            required_schemes: Vec::new(),
+        }
+    }
+}
