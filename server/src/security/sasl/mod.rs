@@ -1,0 +1,50 @@
+//! SASL logins: who may log in, and the exchange that proves it.
+
+mod digest;
+pub(crate) mod jaas;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+pub(crate) use digest::{Login, Step};
+
+use super::{SecurityError, read_text};
+use crate::config::SaslConfig;
+use crate::state::Secret;
+
+const DEFAULT_SECTION: &str = "Server";
+
+/// The names that may log in, with their passwords.
+#[derive(Debug)]
+pub(crate) struct Users(HashMap<String, Secret>);
+
+impl Users {
+    /// `None` if SASL is not configured. A user from a flag or variable beats one from the file.
+    pub fn load(config: &SaslConfig) -> Result<Option<Self>, SecurityError> {
+        let from_file = match &config.jaas_file {
+            Some(path) => users_in_file(path, config.jaas_section.as_deref())?,
+            None => None,
+        };
+        if from_file.is_none() && config.users.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Self(from_file.into_iter().flatten().chain(config.users.clone()).collect())))
+    }
+}
+
+fn users_in_file(
+    path: &Path,
+    chosen_section: Option<&str>,
+) -> Result<Option<Vec<(String, Secret)>>, SecurityError> {
+    let refuse = |cause: String| SecurityError::in_file("JAAS file", path, cause);
+    let section = chosen_section.unwrap_or(DEFAULT_SECTION);
+    let text = read_text(path).map_err(|error| refuse(error.to_string()))?;
+    let users = jaas::users(&text, section).map_err(|error| refuse(error.to_string()))?;
+    match (&users, chosen_section) {
+        (None, Some(_)) => return Err(refuse(format!("there is no section {section:?}"))),
+        // One file often serves a whole host, and may hold a Client section alone.
+        (None, None) => tracing::warn!("JAAS file {path:?} has no {section} section, so no users"),
+        (Some(_), _) => {}
+    }
+    Ok(users)
+}

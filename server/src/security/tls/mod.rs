@@ -1,0 +1,132 @@
+//! TLS, set up from Apache's `ssl.*` keys.
+
+mod jks;
+mod pem;
+mod store;
+mod subject;
+mod verifier;
+
+use std::sync::Arc;
+
+use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::crypto::{CryptoProvider, ring};
+use tokio_rustls::rustls::server::WebPkiClientVerifier;
+use tokio_rustls::rustls::sign::{CertifiedKey, SingleCertAndKey};
+use tokio_rustls::rustls::version::{TLS12, TLS13};
+use tokio_rustls::rustls::{
+    ALL_VERSIONS, ServerConfig, ServerConnection, SupportedCipherSuite, SupportedProtocolVersion,
+};
+use x509_parser::parse_x509_certificate;
+
+use self::store::Store;
+use self::verifier::ClientVerifier;
+use super::SecurityError;
+use crate::config::{ClientAuth, TlsConfig};
+
+/// Reads the stores, and refuses whatever in `config` cannot be honoured.
+pub(crate) fn acceptor(config: &TlsConfig) -> Result<TlsAcceptor, SecurityError> {
+    let mut provider = ring::default_provider();
+    provider.cipher_suites = cipher_suites(&config.cipher_suites, provider.cipher_suites)?;
+    let provider = Arc::new(provider);
+    let versions = protocol_versions(&config.protocols)?;
+
+    let key = Store::open("ssl.keyStore", &config.key_store, "TLS needs a key", |store| {
+        let key = certified_key(store, &provider)?;
+        let suits = |suite: &SupportedCipherSuite| {
+            versions.contains(&suite.version())
+                && suite.usable_for_signature_algorithm(key.key.algorithm())
+        };
+        if !provider.cipher_suites.iter().any(suits) {
+            return Err("none of ssl.ciphersuites works with this key and these protocols".into());
+        }
+        Ok(key)
+    })?;
+    let verifier = match config.client_auth {
+        ClientAuth::None => WebPkiClientVerifier::no_client_auth(),
+        asked => {
+            let why = "ssl.clientAuth is not none";
+            Arc::new(Store::open("ssl.trustStore", &config.trust_store, why, |store| {
+                ClientVerifier::new(store.trusted(), asked == ClientAuth::Need, &provider)
+            })?)
+        }
+    };
+    let server = ServerConfig::builder_with_provider(provider)
+        .with_protocol_versions(&versions)
+        .map_err(|error| SecurityError(format!("ssl.enabledProtocols: {error}")))?
+        .with_client_cert_verifier(verifier)
+        .with_cert_resolver(Arc::new(SingleCertAndKey::from(key)));
+    Ok(TlsAcceptor::from(Arc::new(server)))
+}
+
+/// The client's `x509` identity: the subject of its certificate, spelled as Java spells it.
+pub(crate) fn peer_subject(connection: &ServerConnection) -> Option<String> {
+    let (_, certificate) = parse_x509_certificate(connection.peer_certificates()?.first()?).ok()?;
+    subject::rfc2253(certificate.subject())
+}
+
+fn certified_key(store: Store, provider: &CryptoProvider) -> Result<CertifiedKey, store::Cause> {
+    let entry = store.keys.into_iter().next().ok_or("it holds no private key")?;
+    let key = provider.key_provider.load_private_key(entry.key).map_err(
+        |_| "its key is not RSA of 2048 to 4096 bits, ECDSA on P-256 or P-384, or Ed25519",
+    )?;
+    // rustls has this check too, but not for the version 1 certificates that OpenSSL long made.
+    let leaf = entry.chain.first().ok_or("it holds no certificate for its key")?;
+    let (_, leaf) = parse_x509_certificate(leaf)?;
+    if key.public_key().is_some_and(|public| *public != *leaf.public_key().raw) {
+        return Err("its first certificate does not belong to its key".into());
+    }
+    Ok(CertifiedKey::new(entry.chain, key))
+}
+
+/// Like the list of suites, this one says what is allowed, so offering less of it honours it.
+fn protocol_versions(
+    names: &[String],
+) -> Result<Vec<&'static SupportedProtocolVersion>, SecurityError> {
+    let refuse = || {
+        SecurityError(format!("TLS protocols {names:?}: only TLSv1.2 and TLSv1.3 are supported"))
+    };
+    if names.is_empty() {
+        return Ok(ALL_VERSIONS.to_vec());
+    }
+    let mut versions = Vec::new();
+    for name in names {
+        match name.as_str() {
+            "TLS" => versions.extend(ALL_VERSIONS),
+            "TLSv1.3" => versions.push(&TLS13),
+            "TLSv1.2" => versions.push(&TLS12),
+            "TLSv1.1" | "TLSv1" | "SSLv3" | "SSLv2Hello" => {
+                tracing::warn!("the protocol {name} is obsolete, and is not offered");
+            }
+            _ => return Err(refuse()),
+        }
+    }
+    if versions.is_empty() { Err(refuse()) } else { Ok(versions) }
+}
+
+fn cipher_suites(
+    names: &[String],
+    supported: Vec<SupportedCipherSuite>,
+) -> Result<Vec<SupportedCipherSuite>, SecurityError> {
+    if names.is_empty() {
+        return Ok(supported);
+    }
+    let mut chosen = Vec::new();
+    for name in names {
+        match supported.iter().find(|suite| standard_name(suite) == *name) {
+            Some(suite) => chosen.push(*suite),
+            None => {
+                tracing::warn!("the cipher suite {name:?} is not supported, and is not offered")
+            }
+        }
+    }
+    if chosen.is_empty() {
+        let supported: Vec<_> = supported.iter().map(standard_name).collect();
+        let supported = supported.join(", ");
+        return Err(SecurityError(format!("ssl.ciphersuites names none of {supported}")));
+    }
+    Ok(chosen)
+}
+
+fn standard_name(suite: &SupportedCipherSuite) -> String {
+    suite.suite().as_str().unwrap_or_default().replace("TLS13_", "TLS_")
+}

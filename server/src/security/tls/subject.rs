@@ -1,0 +1,67 @@
+//! Distinguished names as text. An `x509` ACL matches by equality, so the spelling must be Java's.
+
+use std::fmt::Write;
+
+use x509_parser::asn1_rs::{Any, Tag, ToDer};
+use x509_parser::x509::{AttributeTypeAndValue, X509Name};
+
+/// The attributes that RFC 2253 names. Any other, an e-mail address too, is written in numbers.
+const KEYWORDS: [(&str, &str); 9] = [
+    ("2.5.4.3", "CN"),
+    ("2.5.4.6", "C"),
+    ("2.5.4.7", "L"),
+    ("2.5.4.8", "ST"),
+    ("2.5.4.9", "STREET"),
+    ("2.5.4.10", "O"),
+    ("2.5.4.11", "OU"),
+    ("0.9.2342.19200300.100.1.1", "UID"),
+    ("0.9.2342.19200300.100.1.25", "DC"),
+];
+
+pub(super) fn rfc2253(name: &X509Name<'_>) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in name.iter() {
+        parts.push(part.iter().map(attribute).collect::<Option<Vec<_>>>()?.join("+"));
+    }
+    parts.reverse();
+    Some(parts.join(","))
+}
+
+fn attribute(attribute: &AttributeTypeAndValue<'_>) -> Option<String> {
+    let oid = attribute.attr_type().to_id_string();
+    let keyword = KEYWORDS.iter().find(|(known, _)| *known == oid).map(|(_, keyword)| *keyword);
+    if let (Some(keyword), Some(text)) = (keyword, text(attribute.attr_value())) {
+        return Some(format!("{keyword}={}", escape(&text)));
+    }
+    let mut spelled = format!("{}=#", keyword.unwrap_or(&oid));
+    for byte in attribute.attr_value().to_der_vec().ok()? {
+        write!(spelled, "{byte:02x}").ok()?;
+    }
+    Some(spelled)
+}
+
+fn text(value: &Any<'_>) -> Option<String> {
+    match value.tag() {
+        Tag::Utf8String | Tag::PrintableString | Tag::Ia5String | Tag::GeneralString => {
+            String::from_utf8(value.data.to_vec()).ok()
+        }
+        Tag::TeletexString => Some(value.data.iter().copied().map(char::from).collect()),
+        Tag::BmpString => value.clone().bmpstring().ok().map(|text| text.string()),
+        _ => None,
+    }
+}
+
+fn escape(text: &str) -> String {
+    let blanks = [' ', '\r'];
+    let inner =
+        text.len() - text.trim_start_matches(blanks).len()..text.trim_end_matches(blanks).len();
+    let mut escaped = String::new();
+    for (at, c) in text.char_indices() {
+        match c {
+            '\0' => escaped.push_str("\\00"),
+            _ if ",=+<>#;\"\\".contains(c) || !inner.contains(&at) => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
