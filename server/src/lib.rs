@@ -4,4 +4,4 @@ mod config;
 mod security;
 mod state;
 
-pub use config::Config;
+pub use config::{Config, ConfigError};

@@ -1,10 +1,20 @@
 //! Flags, zoo.cfg and the environment, gathered into one [`Config`] value.
 
+mod error;
+mod file;
+mod ignored;
+mod keys;
+mod parse;
+mod stated;
+#[cfg(test)]
+mod tests;
 mod values;
 
-use std::net::{Ipv4Addr, SocketAddr};
-use std::path::PathBuf;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
 
+pub use error::ConfigError;
+use stated::Stated;
 pub(crate) use values::*;
 
 use crate::state::{Secret, Settings};
@@ -24,13 +34,61 @@ pub struct Config {
     /// Whether this stands in for a deployed Apache server, as with a zoo.cfg. The control routes
     /// are then off unless there is a token.
     pub(crate) deployed: bool,
+    stated: Stated,
+    file: Option<PathBuf>,
 }
 
 impl Config {
-    /// Adds an endpoint. Port 0 picks a free one.
+    /// Apache ZooKeeper's defaults, as for an empty zoo.cfg: a tick of 3 s, no TTL nodes, `srvr`
+    /// as the only four-letter word, 60 connections per address, the AdminServer on port 8080, and
+    /// every port on all interfaces. There is no client port until one is set.
+    #[must_use]
+    pub fn apache_defaults() -> Self {
+        let mut config = Self { deployed: true, ..Self::default() };
+        config.state.tick_ms = 3000;
+        config.state.ttl_nodes = false;
+        config.limits.connections_per_address = 60;
+        config.derive();
+        config
+    }
+
+    /// Reads a zoo.cfg, on top of [Apache's defaults](Self::apache_defaults).
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or [`set`](Self::set) would refuse one of its lines.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
+        let mut config = Self { file: Some(path.as_ref().into()), ..Self::apache_defaults() };
+        file::apply(&mut config, path.as_ref())?;
+        Ok(config)
+    }
+
+    /// Sets any zoo.cfg key or Java property of Apache ZooKeeper, with or without its leading
+    /// `zookeeper.`. An unknown key is logged as a warning.
+    ///
+    /// ```
+    /// let config = zoolet::Config::default().set("tickTime", "100")?.set("enforceQuota", "true")?;
+    /// # Ok::<(), zoolet::ConfigError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the value is bad, or asks for security that zoolet cannot give. Keys that contradict
+    /// each other are refused when the server starts.
+    pub fn set(
+        mut self,
+        key: impl AsRef<str>,
+        value: impl AsRef<str>,
+    ) -> Result<Self, ConfigError> {
+        self.apply("", key.as_ref(), value.as_ref())?;
+        Ok(self)
+    }
+
+    /// Adds an endpoint, in place of `clientPort`. Port 0 picks a free one.
     #[must_use]
     pub fn listen(mut self, address: SocketAddr) -> Self {
         self.endpoints.push(EndpointConfig::plain(address));
+        self.derive();
         self
     }
 
@@ -55,11 +113,35 @@ impl Config {
         self
     }
 
-    /// The endpoints to bind, never none.
-    pub(crate) fn endpoints(&self) -> Vec<EndpointConfig> {
-        match self.endpoints.as_slice() {
-            [] => vec![EndpointConfig::plain((Ipv4Addr::LOCALHOST, 0).into())],
-            endpoints => endpoints.to_vec(),
+    /// Lets `name` log in by SASL DIGEST-MD5, and turns the `sasl` ACL scheme on.
+    #[must_use]
+    pub fn sasl_user(mut self, name: impl AsRef<str>, password: impl Into<String>) -> Self {
+        self.put_user(name.as_ref(), Secret::new(password));
+        self.state.sasl_scheme = true;
+        self
+    }
+
+    /// The first address that will take clients without TLS, as configured: port 0 stays 0.
+    #[must_use]
+    pub fn client_address(&self) -> Option<SocketAddr> {
+        self.plain_endpoints().first().map(|endpoint| endpoint.address)
+    }
+
+    /// The address of `secureClientPort`, as configured.
+    #[must_use]
+    pub fn secure_client_address(&self) -> Option<SocketAddr> {
+        let secure = self.stated.secure;
+        secure.port.map(|port| self.address(secure.host, port))
+    }
+
+    /// `place` opens any message about the key.
+    fn apply(&mut self, place: &str, key: &str, value: &str) -> Result<(), ConfigError> {
+        let key = key.trim();
+        let subject = || format!("{place}{}", key.escape_debug());
+        let outcome = keys::apply(self, key, value.trim());
+        if let Some(warning) = outcome.map_err(|reason| ConfigError::new(subject(), reason))? {
+            tracing::warn!("{}: {warning}", subject());
         }
+        Ok(())
     }
 }
