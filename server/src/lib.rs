@@ -3,5 +3,6 @@
 mod config;
 mod security;
 mod state;
+mod storage;
 
 pub use config::{Config, ConfigError};

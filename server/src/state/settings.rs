@@ -53,6 +53,14 @@ pub(crate) struct Settings {
     pub x509_scheme: bool,
     /// A connection needs an identity in one of these schemes before its first request.
     pub required_schemes: Vec<String>,
+    /// `zoolet.maxSessions`.
+    pub sessions_max: usize,
+    /// `zoolet.maxTreeBytes`: names, data and a fixed cost for each node.
+    pub tree_bytes_max: usize,
+    /// `zoolet.maxWatchBytes`: one connection's watched paths, and a fixed cost for each.
+    pub watch_bytes_max: usize,
+    /// `zoolet.maxMultiReadBytes`: the data and names in the reply to one multiRead.
+    pub multi_read_bytes_max: usize,
 }
 
 impl Settings {
@@ -83,6 +91,10 @@ impl Default for Settings {
             sasl_scheme: false,
             x509_scheme: false,
             required_schemes: Vec::new(),
+            sessions_max: 1_000_000,
+            tree_bytes_max: (16_u64 << 30).try_into().unwrap_or(usize::MAX),
+            watch_bytes_max: 512 << 20,
+            multi_read_bytes_max: 16 << 20,
         }
     }
 }

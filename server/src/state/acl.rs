@@ -1,0 +1,171 @@
+//! Access control lists: which are valid, and how they are shared between nodes.
+
+use std::ops::Deref;
+use std::sync::{Arc, LazyLock};
+
+use foldhash::{HashSet, HashSetExt};
+use zoolet_protocol::{Acl, ErrorCode};
+
+use super::identity::parse_network;
+use super::{Identities, Settings};
+
+/// How many bytes the `auth` scheme may add to the ACLs of one request.
+pub(super) const EXPANSION_BYTES_MAX: usize = 1 << 20;
+
+/// A node's ACL. Clones share one list.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct AclList(Arc<Vec<Acl<'static>>>);
+
+impl AclList {
+    pub fn new(entries: Vec<Acl<'static>>) -> Self {
+        if entries == [Acl::OPEN] { Self::open() } else { Self(Arc::new(entries)) }
+    }
+
+    /// Everything to everyone.
+    pub fn open() -> Self {
+        OPEN.clone()
+    }
+
+    pub fn is_open(&self) -> bool {
+        Arc::ptr_eq(&self.0, &OPEN.0)
+    }
+
+    /// Checks the list in a request, drops repeats, and replaces `auth` by the caller's logins,
+    /// whose size comes out of `expansion_budget`.
+    pub fn from_request(
+        requested: &[Acl<'_>],
+        caller: &Identities,
+        settings: &Settings,
+        expansion_budget: &mut usize,
+    ) -> Result<Self, ErrorCode> {
+        if requested == [Acl::OPEN] {
+            return Ok(Self::open());
+        }
+        let mut seen = HashSet::new();
+        let mut entries = Vec::new();
+        for entry in requested.iter().filter(|entry| seen.insert(*entry)) {
+            if entry.scheme.as_deref() != Some("auth") {
+                check_id(entry, settings)?;
+                entries.push(entry.to_static());
+                continue;
+            }
+            let before = entries.len();
+            for (scheme, id) in caller.logins() {
+                let left = expansion_budget.checked_sub(scheme.len() + id.len());
+                *expansion_budget = left.ok_or(ErrorCode::INVALID_ACL)?;
+                entries.push(Acl::new(entry.perms, scheme, id).to_static());
+            }
+            if entries.len() == before {
+                return Err(ErrorCode::INVALID_ACL);
+            }
+        }
+        if entries.is_empty() { Err(ErrorCode::INVALID_ACL) } else { Ok(Self::new(entries)) }
+    }
+
+    /// The list for a caller who may not see password hashes.
+    pub(super) fn masked(&self) -> Vec<Acl<'static>> {
+        let mut entries = self.to_vec();
+        for entry in entries.iter_mut().filter(|entry| entry.scheme.as_deref() == Some("digest")) {
+            if let Some((user, _hash)) = entry.id.as_deref().and_then(|id| id.split_once(':')) {
+                entry.id = Some(format!("{user}:x").into());
+            }
+        }
+        entries
+    }
+}
+
+static OPEN: LazyLock<AclList> = LazyLock::new(|| AclList(Arc::new(vec![Acl::OPEN])));
+
+impl Deref for AclList {
+    type Target = [Acl<'static>];
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+fn check_id(entry: &Acl<'_>, settings: &Settings) -> Result<(), ErrorCode> {
+    // Apache trips over a null id, and reports that as it does any unexpected exception.
+    let id = || entry.id.as_deref().ok_or(ErrorCode::MARSHALLING_ERROR);
+    let valid = match entry.scheme.as_deref() {
+        Some("world") => id()? == "anyone",
+        Some("digest") => id()?.trim_end_matches(':').split(':').count() == 2,
+        Some("ip") => parse_network(id()?).is_some(),
+        Some("sasl") if settings.sasl_scheme => is_principal(id()?),
+        Some("x509") if settings.x509_scheme => is_distinguished_name(id()?),
+        _ => false,
+    };
+    if valid { Ok(()) } else { Err(ErrorCode::INVALID_ACL) }
+}
+
+/// Anything without a realm, or `name[/host]@realm`.
+fn is_principal(id: &str) -> bool {
+    id.split_once('@')
+        .is_none_or(|(name, realm)| name.matches('/').count() <= 1 && !realm.contains(['/', '@']))
+}
+
+/// A run of `KEY=value` parts, in which a backslash or quotes may hide a separator.
+fn is_distinguished_name(id: &str) -> bool {
+    const KEYWORDS: [&str; 20] = [
+        "CN",
+        "C",
+        "L",
+        "S",
+        "ST",
+        "O",
+        "OU",
+        "T",
+        "IP",
+        "STREET",
+        "DC",
+        "DNQUALIFIER",
+        "DNQ",
+        "SURNAME",
+        "GIVENNAME",
+        "INITIALS",
+        "GENERATION",
+        "EMAIL",
+        "EMAILADDRESS",
+        "UID",
+    ];
+    let is_key = |key: &str| {
+        let key = key.trim().to_ascii_uppercase();
+        let oid = key.strip_prefix("OID.").unwrap_or(&key);
+        KEYWORDS.contains(&oid)
+            || key == "SERIALNUMBER"
+            || (oid.contains('.') && oid.split('.').all(|arc| arc.parse::<u64>().is_ok()))
+    };
+    let (mut escaped, mut quoted) = (false, false);
+    let separates = |character: char| {
+        let literal = std::mem::take(&mut escaped);
+        escaped = !literal && character == '\\';
+        quoted ^= !literal && character == '"';
+        !literal && !quoted && matches!(character, ',' | ';' | '+')
+    };
+    id.is_empty()
+        || id.split(separates).all(|part| part.split_once('=').is_some_and(|(key, _)| is_key(key)))
+}
+
+/// Lets nodes with equal ACLs share one list.
+#[derive(Debug, Default)]
+pub(super) struct AclTable {
+    lists: HashSet<AclList>,
+    sweep_at: usize,
+}
+
+impl AclTable {
+    pub fn intern(&mut self, acl: &AclList) -> AclList {
+        if acl.is_open() {
+            return acl.clone();
+        }
+        if let Some(known) = self.lists.get(acl) {
+            return known.clone();
+        }
+        if self.lists.len() >= self.sweep_at {
+            self.lists.retain(|list| Arc::strong_count(&list.0) > 1);
+            self.sweep_at = self.lists.len() * 2 + 16;
+        }
+        self.lists.insert(acl.clone());
+        acl.clone()
+    }
+}

@@ -1,0 +1,60 @@
+//! The order of a Java hash set, in which Apache lists children, ephemerals and identities.
+//!
+//! No such set is kept. Its order follows from the number of buckets and from the order in which
+//! the members arrived, so sorting by those two gives it.
+
+/// Java's `String.hashCode`.
+pub(super) fn hash(text: &str) -> u32 {
+    text.encode_utf16().fold(0, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
+}
+
+/// What there is to remember of a set's history.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct HashOrder {
+    buckets: u32,
+    arrivals: u32,
+}
+
+impl HashOrder {
+    /// A table of fewer buckets than this doubles when one of them gets crowded.
+    const SMALL_TABLE: u32 = 64;
+    const CROWDED_BUCKET: usize = 9;
+
+    pub fn with_buckets(buckets: u32) -> Self {
+        Self { buckets, arrivals: 0 }
+    }
+
+    /// A set made by copying `count` members from another.
+    pub fn for_copy_of(count: usize) -> Self {
+        let buckets = (count * 4 / 3 + 1).max(16).next_power_of_two();
+        Self::with_buckets(buckets.try_into().unwrap_or(1 << 30))
+    }
+
+    pub fn bucket(self, hash: u32) -> u32 {
+        (hash ^ (hash >> 16)) & (self.buckets - 1)
+    }
+
+    /// Notes that `name` joins `others`, and returns its arrival number.
+    pub fn admit<'a>(&mut self, name: &str, others: impl ExactSizeIterator<Item = &'a str>) -> u32 {
+        let count = others.len() + 1;
+        if self.buckets < Self::SMALL_TABLE && count >= Self::CROWDED_BUCKET {
+            let bucket = self.bucket(hash(name));
+            let neighbours = others.filter(|other| self.bucket(hash(other)) == bucket).count();
+            if neighbours + 1 >= Self::CROWDED_BUCKET {
+                self.buckets *= 2;
+            }
+        }
+        if count > self.buckets as usize / 4 * 3 && self.buckets < 1 << 30 {
+            self.buckets *= 2;
+        }
+        self.arrivals = self.arrivals.wrapping_add(1);
+        self.arrivals
+    }
+
+    /// Sorts members as the set lists them.
+    pub fn rank(self, name: &str, arrival: u32) -> u64 {
+        // Counted back from the newest, so that the arrival numbers may wrap.
+        let age = self.arrivals.wrapping_sub(arrival);
+        u64::from(self.bucket(hash(name))) << 32 | u64::from(!age)
+    }
+}

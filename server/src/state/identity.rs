@@ -1,0 +1,177 @@
+//! Who a connection is, and what that lets it do.
+
+use std::net::IpAddr;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use ipnet::IpNet;
+use sha1::{Digest, Sha1};
+use subtle::ConstantTimeEq;
+use zoolet_protocol::{Acl, ClientInfo, ErrorCode, Perms};
+
+use super::hash_order::{HashOrder, hash};
+use super::{AclList, Settings};
+
+/// A login past either limit fails.
+const IDENTITIES_MAX: usize = 1024;
+const IDENTITY_BYTES_MAX: usize = 4096;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Identity {
+    scheme: &'static str,
+    id: String,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Identities {
+    address: IpAddr,
+    /// In the order of Apache's hash set.
+    known: Vec<Identity>,
+    is_super: bool,
+}
+
+impl Identities {
+    /// A new connection from `address`, with the subject of its certificate if it showed one.
+    pub fn new(address: IpAddr, subject: Option<&str>, settings: &Settings) -> Self {
+        let mut identities = Self { address, known: Vec::new(), is_super: false };
+        identities.insert("ip", java_text(address));
+        if let Some(subject) = subject {
+            if settings.x509_super_user.as_deref() == Some(subject) {
+                identities.promote(subject);
+            }
+            identities.insert("x509", subject.to_owned());
+        }
+        identities
+    }
+
+    /// The server's operator, who passes every check.
+    pub fn operator() -> Self {
+        Self { address: std::net::Ipv4Addr::LOCALHOST.into(), known: Vec::new(), is_super: true }
+    }
+
+    /// Handles an auth request.
+    pub(super) fn authenticate(
+        &mut self,
+        scheme: Option<&str>,
+        credential: Option<&[u8]>,
+        settings: &Settings,
+    ) -> Result<(), ErrorCode> {
+        match (scheme, credential) {
+            (Some("ip"), _) => Ok(()),
+            (Some("x509"), _) if self.has_scheme("x509") => Ok(()),
+            (Some("digest"), Some(credential)) => {
+                let id = digest_id(&String::from_utf8_lossy(credential));
+                let is_super = settings
+                    .super_digest
+                    .as_ref()
+                    .is_some_and(|known| known.matches(id.as_bytes()));
+                self.log_in("digest", id, is_super)
+            }
+            _ => Err(ErrorCode::AUTH_FAILED),
+        }
+    }
+
+    pub(super) fn log_in(
+        &mut self,
+        scheme: &'static str,
+        id: String,
+        is_super: bool,
+    ) -> Result<(), ErrorCode> {
+        if self.known.len() >= IDENTITIES_MAX || id.len() > IDENTITY_BYTES_MAX {
+            return Err(ErrorCode::AUTH_FAILED);
+        }
+        if is_super {
+            self.promote("");
+        }
+        self.insert(scheme, id);
+        Ok(())
+    }
+
+    pub(super) fn has_scheme(&self, scheme: &str) -> bool {
+        self.known.iter().any(|identity| identity.scheme == scheme)
+    }
+
+    /// The schemes and ids that the `auth` scheme stands for.
+    pub(super) fn logins(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let logins = self.known.iter().filter(|known| !matches!(known.scheme, "ip" | "super"));
+        logins.map(|known| (known.scheme, known.id.as_str()))
+    }
+
+    /// The reply to whoAmI, which leaves password hashes out.
+    pub(super) fn describe(&self) -> Vec<ClientInfo<'_>> {
+        let describe = |known: &'_ Identity| {
+            let user = match known.scheme {
+                "digest" => known.id.split(':').next().unwrap_or_default(),
+                _ => &known.id,
+            };
+            ClientInfo { scheme: Some(known.scheme.into()), user: Some(user.to_owned().into()) }
+        };
+        self.known.iter().map(describe).collect()
+    }
+
+    /// Succeeds if `acl` grants any of `perms`.
+    pub(super) fn require(
+        &self,
+        perms: Perms,
+        acl: &AclList,
+        settings: &Settings,
+    ) -> Result<(), ErrorCode> {
+        let granted = acl.is_open()
+            || acl.is_empty()
+            || settings.skip_acl
+            || self.is_super
+            || acl.iter().any(|entry| entry.perms.intersects(perms) && self.matches(entry));
+        if granted { Ok(()) } else { Err(ErrorCode::NO_AUTH) }
+    }
+
+    fn matches(&self, entry: &Acl<'_>) -> bool {
+        let (Some(scheme), Some(id)) = (entry.scheme.as_deref(), entry.id.as_deref()) else {
+            return false;
+        };
+        match scheme {
+            "world" => id == "anyone",
+            "ip" => parse_network(id).is_some_and(|network| network.contains(&self.address)),
+            _ => self.logins().filter(|(own_scheme, _)| *own_scheme == scheme).any(|(_, own)| {
+                own.as_bytes().ct_eq(id.as_bytes()).into() || (scheme == "sasl" && own == "super")
+            }),
+        }
+    }
+
+    fn promote(&mut self, id: &str) {
+        self.is_super = true;
+        self.insert("super", id.to_owned());
+    }
+
+    fn insert(&mut self, scheme: &'static str, id: String) {
+        let identity = Identity { scheme, id };
+        if self.known.contains(&identity) {
+            return;
+        }
+        self.known.push(identity);
+        let order = HashOrder::for_copy_of(self.known.len());
+        self.known.sort_by_cached_key(|known| {
+            let mix = |sum: u32, part: &str| sum.wrapping_mul(37).wrapping_add(hash(part));
+            order.bucket(mix(mix(17, known.scheme), &known.id))
+        });
+    }
+}
+
+/// An address, with or without a prefix length.
+pub(super) fn parse_network(id: &str) -> Option<IpNet> {
+    match id.split_once('/') {
+        Some((address, bits)) => IpNet::new(address.parse().ok()?, bits.parse().ok()?).ok(),
+        None => id.parse::<IpAddr>().ok().map(IpNet::from),
+    }
+}
+
+fn digest_id(credential: &str) -> String {
+    let user = credential.split(':').next().unwrap_or_default();
+    format!("{user}:{}", BASE64_STANDARD.encode(Sha1::digest(credential)))
+}
+
+/// Java never shortens an IPv6 address.
+fn java_text(address: IpAddr) -> String {
+    match address {
+        IpAddr::V4(address) => address.to_string(),
+        IpAddr::V6(address) => address.segments().map(|group| format!("{group:x}")).join(":"),
+    }
+}

@@ -1,0 +1,301 @@
+//! The checks on a write, in Apache's order. They change nothing, so a refusal leaves no trace.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+use zoolet_protocol::{
+    Acl, Buf, CreateMode, ErrorCode, List, Perms, Request, SessionId, Str, path,
+};
+
+use super::acl::EXPANSION_BYTES_MAX;
+use super::quota::Usage;
+use super::{AclList, Change, Identities, Node, NodeKind, State, Tree};
+
+/// What the checks need to know of a node.
+#[derive(Clone)]
+struct Facts {
+    acl: AclList,
+    version: i32,
+    aversion: i32,
+    children_created: i32,
+    child_count: usize,
+    data_len: usize,
+    is_ephemeral: bool,
+}
+
+impl From<&Node> for Facts {
+    fn from(node: &Node) -> Self {
+        Self {
+            acl: node.acl.clone(),
+            version: node.stored.version,
+            aversion: node.stored.aversion,
+            children_created: node.stored.children_created,
+            child_count: node.child_count(),
+            data_len: node.data_len(),
+            is_ephemeral: matches!(node.kind(), NodeKind::Ephemeral(_)),
+        }
+    }
+}
+
+/// Turns one caller's writes into changes.
+pub(super) struct Planner<'s> {
+    state: &'s State,
+    session: SessionId,
+    caller: &'s Identities,
+    /// The nodes as the earlier operations of a multi would leave them. `None` is deleted.
+    staged: HashMap<String, Option<Facts>>,
+    expansion_budget: usize,
+}
+
+impl<'s> Planner<'s> {
+    pub fn new(state: &'s State, session: SessionId, caller: &'s Identities) -> Self {
+        let staged = HashMap::default();
+        Self { state, session, caller, staged, expansion_budget: EXPANSION_BYTES_MAX }
+    }
+
+    pub fn plan<'a>(&mut self, request: &'a Request<'_>) -> Change<'a> {
+        match request {
+            Request::Multi { operations } => self.multi(&operations.0),
+            _ => self.operation(request, false),
+        }
+        .unwrap_or_else(Change::Failed)
+    }
+
+    fn multi<'a>(&mut self, operations: &'a [Request<'_>]) -> Result<Change<'a>, ErrorCode> {
+        if !operations.iter().all(belongs_in_multi) {
+            return Err(ErrorCode::MARSHALLING_ERROR);
+        }
+        let mut changes = Vec::with_capacity(operations.len());
+        for operation in operations {
+            match self.operation(operation, true) {
+                Ok(change) => {
+                    self.stage(&change)?;
+                    changes.push(change);
+                }
+                // In Apache this is an exception that takes the whole multi with it.
+                Err(ErrorCode::MARSHALLING_ERROR) => return Err(ErrorCode::MARSHALLING_ERROR),
+                Err(error) => {
+                    changes.push(Change::Failed(error));
+                    break;
+                }
+            }
+        }
+        changes.resize(operations.len(), Change::Failed(ErrorCode::RUNTIME_INCONSISTENCY));
+        Ok(Change::Multi(changes))
+    }
+
+    fn operation<'a>(
+        &mut self,
+        request: &'a Request<'_>,
+        in_multi: bool,
+    ) -> Result<Change<'a>, ErrorCode> {
+        match request {
+            Request::Create { path, data, acl, mode }
+            | Request::Create2 { path, data, acl, mode } => {
+                let kind = self.kind(*mode, None, in_multi && *mode == CreateMode::CONTAINER)?;
+                self.create(path, data, acl, mode.is_sequential(), kind)
+            }
+            Request::CreateContainer { path, data, acl, mode } => {
+                let kind = self.kind(*mode, None, true)?;
+                self.create(path, data, acl, mode.is_sequential(), kind)
+            }
+            Request::CreateTtl { path, data, acl, mode, ttl_ms } => {
+                let kind = self.kind(*mode, Some(*ttl_ms), false)?;
+                self.create(path, data, acl, mode.is_sequential(), kind)
+            }
+            Request::Delete { path, version } => self.delete(path, *version),
+            Request::SetData { path, data, version } => {
+                let path = valid(path)?;
+                let node = self.permitted(path, Perms::WRITE)?;
+                self.check_room(path, Usage::of(0, node.data_len, data_len(data)))?;
+                let version = next_version(node.version, *version)?;
+                Ok(Change::SetData { path: path.into(), data: borrow(data), version })
+            }
+            Request::SetAcl { path, acl, version } => {
+                let path = valid(path)?;
+                let acl = self.acl(acl)?;
+                let version = next_version(self.permitted(path, Perms::ADMIN)?.aversion, *version)?;
+                Ok(Change::SetAcl { path: path.into(), acl, version })
+            }
+            Request::Check { path, version } => {
+                let path = valid(path)?;
+                let version = next_version(self.permitted(path, Perms::READ)?.version, *version)?;
+                Ok(Change::Check { path: path.into(), version })
+            }
+            Request::Reconfig { .. } if !self.state.settings.reconfig_enabled => {
+                Err(ErrorCode::RECONFIG_DISABLED)
+            }
+            _ => Err(ErrorCode::UNIMPLEMENTED),
+        }
+    }
+
+    fn kind(
+        &self,
+        mode: CreateMode,
+        ttl_ms: Option<i64>,
+        container: bool,
+    ) -> Result<NodeKind, ErrorCode> {
+        match ttl_ms {
+            _ if mode.name().is_none() => Err(ErrorCode::BAD_ARGUMENTS),
+            _ if mode.is_ttl() && !self.state.settings.ttl_nodes => Err(ErrorCode::UNIMPLEMENTED),
+            Some(ms @ 1..=NodeKind::TTL_MS_MAX) if mode.is_ttl() => Ok(NodeKind::Ttl { ms }),
+            _ if mode.is_ttl() || ttl_ms.is_some() => Err(ErrorCode::BAD_ARGUMENTS),
+            _ if container => Ok(NodeKind::Container),
+            _ if mode.is_ephemeral() => Ok(NodeKind::Ephemeral(self.session)),
+            _ => Ok(NodeKind::Persistent),
+        }
+    }
+
+    fn create<'a>(
+        &mut self,
+        path: &'a Str<'_>,
+        data: &'a Buf<'_>,
+        acl: &List<Acl<'_>>,
+        sequential: bool,
+        kind: NodeKind,
+    ) -> Result<Change<'a>, ErrorCode> {
+        let (path, parent_path) = with_parent(path)?;
+        let acl = self.acl(acl)?;
+        let parent = self.permitted(parent_path, Perms::CREATE)?;
+        let path: Cow<'a, str> = match sequential {
+            true => format!("{path}{:010}", parent.children_created).into(),
+            false => path.into(),
+        };
+        path::validate(&path).map_err(|_| ErrorCode::BAD_ARGUMENTS)?;
+        if self.facts(&path).is_ok() {
+            return Err(ErrorCode::NODE_EXISTS);
+        }
+        if parent.is_ephemeral {
+            return Err(ErrorCode::NO_CHILDREN_FOR_EPHEMERALS);
+        }
+        self.check_room(&path, Usage::of(1, 0, data_len(data)))?;
+        let parent_children_created = parent.children_created.wrapping_add(1);
+        Ok(Change::Create { path, data: borrow(data), acl, kind, parent_children_created })
+    }
+
+    fn delete<'a>(&self, path: &'a Str<'_>, version: i32) -> Result<Change<'a>, ErrorCode> {
+        let (path, parent_path) = with_parent(path)?;
+        if Tree::BUILT_IN.contains(&path) {
+            return Err(ErrorCode::BAD_ARGUMENTS);
+        }
+        self.permitted(parent_path, Perms::DELETE)?;
+        let node = self.facts(path)?;
+        next_version(node.version, version)?;
+        if node.child_count > 0 {
+            return Err(ErrorCode::NOT_EMPTY);
+        }
+        Ok(Change::Delete { path: path.into(), reaped: false })
+    }
+
+    /// Lets the later operations of a multi see this one.
+    fn stage(&mut self, change: &Change<'_>) -> Result<(), ErrorCode> {
+        let parent_of = |path| path::split(path).map_or("/", |(parent, _)| parent);
+        match change {
+            Change::Create { path, data, acl, kind, parent_children_created } => {
+                self.edit(parent_of(path), |parent| {
+                    parent.child_count += 1;
+                    parent.children_created = *parent_children_created;
+                })?;
+                let node = Facts {
+                    acl: acl.clone(),
+                    version: 0,
+                    aversion: 0,
+                    children_created: 0,
+                    child_count: 0,
+                    data_len: data_len(data),
+                    is_ephemeral: matches!(kind, NodeKind::Ephemeral(_)),
+                };
+                self.staged.insert(path.to_string(), Some(node));
+            }
+            Change::Delete { path, .. } => {
+                self.edit(parent_of(path), |parent| parent.child_count -= 1)?;
+                self.staged.insert(path.to_string(), None);
+            }
+            Change::SetData { path, data, version } => {
+                self.edit(path, |node| (node.version, node.data_len) = (*version, data_len(data)))?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn edit(&mut self, path: &str, edit: impl FnOnce(&mut Facts)) -> Result<(), ErrorCode> {
+        let mut facts = self.facts(path)?;
+        edit(&mut facts);
+        self.staged.insert(path.to_owned(), Some(facts));
+        Ok(())
+    }
+
+    fn facts(&self, path: &str) -> Result<Facts, ErrorCode> {
+        match self.staged.get(path) {
+            Some(staged) => staged.clone(),
+            None => self.state.tree.get(path).map(Facts::from),
+        }
+        .ok_or(ErrorCode::NO_NODE)
+    }
+
+    fn permitted(&self, path: &str, perms: Perms) -> Result<Facts, ErrorCode> {
+        let facts = self.facts(path)?;
+        self.caller.require(perms, &facts.acl, &self.state.settings)?;
+        Ok(facts)
+    }
+
+    fn acl(&mut self, requested: &List<Acl<'_>>) -> Result<AclList, ErrorCode> {
+        let requested = requested.as_deref().unwrap_or_default();
+        AclList::from_request(
+            requested,
+            self.caller,
+            &self.state.settings,
+            &mut self.expansion_budget,
+        )
+    }
+
+    /// Both limits are held against the tree as it was before the request.
+    fn check_room(&self, path: &str, usage: Usage) -> Result<(), ErrorCode> {
+        let State { settings, tree, quotas, .. } = self.state;
+        if (usage.count > 0 || usage.bytes > 0) && tree.bytes() >= settings.tree_bytes_max {
+            return Err(ErrorCode::QUOTA_EXCEEDED);
+        }
+        if settings.enforce_quota { quotas.check(tree, path, usage) } else { Ok(()) }
+    }
+}
+
+fn belongs_in_multi(operation: &Request<'_>) -> bool {
+    match operation {
+        Request::Create { mode, .. }
+        | Request::Create2 { mode, .. }
+        | Request::CreateContainer { mode, .. }
+        | Request::CreateTtl { mode, .. } => mode.name().is_some(),
+        Request::Delete { .. } | Request::SetData { .. } | Request::Check { .. } => true,
+        _ => false,
+    }
+}
+
+/// The full rules, which setData, setACL and check apply first.
+fn valid<'a>(path: &'a Str<'_>) -> Result<&'a str, ErrorCode> {
+    path.as_deref().filter(|path| path::validate(path).is_ok()).ok_or(ErrorCode::BAD_ARGUMENTS)
+}
+
+/// The little that create and delete ask of a path before they look for its parent.
+fn with_parent<'a>(path: &'a Str<'_>) -> Result<(&'a str, &'a str), ErrorCode> {
+    let path = path.as_deref().ok_or(ErrorCode::MARSHALLING_ERROR)?;
+    match path::split(path) {
+        Some((parent, _)) if !path.contains('\0') => Ok((path, parent)),
+        _ => Err(ErrorCode::BAD_ARGUMENTS),
+    }
+}
+
+fn next_version(current: i32, expected: i32) -> Result<i32, ErrorCode> {
+    match expected == -1 || expected == current {
+        true => Ok(current.wrapping_add(1)),
+        false => Err(ErrorCode::BAD_VERSION),
+    }
+}
+
+fn data_len(data: &Buf<'_>) -> usize {
+    data.as_deref().map_or(0, <[u8]>::len)
+}
+
+fn borrow<'a>(data: &'a Buf<'_>) -> Buf<'a> {
+    data.as_deref().map(Cow::Borrowed)
+}

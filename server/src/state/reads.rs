@@ -1,0 +1,137 @@
+//! The requests that only look. None validates its path: a malformed one finds no node.
+
+use std::borrow::Cow;
+
+use zoolet_protocol::{ErrorCode, List, OpResult, Perms, Request, Response, Results, Str};
+
+use super::serve::{Call, required};
+use super::{Node, State, WatchKind};
+
+impl State {
+    pub(super) fn read<'a>(
+        &'a self,
+        call: Call,
+        request: &'a Request<'_>,
+    ) -> Result<Response<'a>, ErrorCode> {
+        let readable = |path| self.permitted(call, required(path)?, Perms::READ);
+        Ok(match request {
+            Request::GetData { path, .. } => {
+                let node = readable(path)?;
+                Response::Data { data: node.data().map(Cow::Borrowed), stat: node.stat() }
+            }
+            Request::Exists { path, .. } if required(path)?.contains('\0') => {
+                return Err(ErrorCode::BAD_ARGUMENTS);
+            }
+            Request::Exists { path, .. } => Response::Stat { stat: readable(path)?.stat() },
+            Request::GetChildren { path, .. } => {
+                Response::Children { names: self.names(readable(path)?) }
+            }
+            Request::GetChildren2 { path, .. } => {
+                let node = readable(path)?;
+                Response::Children2 { names: self.names(node), stat: node.stat() }
+            }
+            Request::GetAcl { path } => {
+                let node =
+                    self.permitted(call, required(path)?, Perms(Perms::READ.0 | Perms::ADMIN.0))?;
+                let acl = match self.caller(call).require(Perms::ADMIN, &node.acl, &self.settings) {
+                    Ok(()) => node.acl.to_vec(),
+                    Err(_) => node.acl.masked(),
+                };
+                Response::Acl { acl: Some(acl), stat: node.stat() }
+            }
+            Request::GetAllChildrenNumber { path } => {
+                readable(path)?;
+                Response::Number { number: self.descendants(required(path)?) as i32 }
+            }
+            Request::GetEphemerals { prefix } => {
+                let prefix = prefix.as_deref().filter(|prefix| !matches!(prefix.trim(), "" | "/"));
+                let paths =
+                    self.sessions.get(call.session).into_iter().flat_map(|own| own.ephemerals());
+                let paths = paths.filter(|path| path.starts_with(prefix.unwrap_or_default()));
+                Response::Ephemerals { paths: Some(paths.map(|path| Some(path.into())).collect()) }
+            }
+            Request::MultiRead { operations } => self.multi_read(call, &operations.0)?,
+            Request::Sync { path } => Response::Path { path: path.as_deref().map(Cow::Borrowed) },
+            Request::WhoAmI => {
+                Response::Identities { identities: Some(self.caller(call).describe()) }
+            }
+            Request::Ping => Response::Empty,
+            _ => return Err(ErrorCode::UNIMPLEMENTED),
+        })
+    }
+
+    fn multi_read<'a>(
+        &'a self,
+        call: Call,
+        operations: &'a [Request<'_>],
+    ) -> Result<Response<'a>, ErrorCode> {
+        let mut results = Vec::with_capacity(operations.len());
+        let mut bytes = 0;
+        for operation in operations {
+            if !matches!(operation, Request::GetData { .. } | Request::GetChildren { .. }) {
+                return Err(ErrorCode::MARSHALLING_ERROR);
+            }
+            results.push(match self.read(call, operation) {
+                Ok(response) => {
+                    bytes += payload_bytes(&response);
+                    OpResult::Done(operation.op(), response)
+                }
+                Err(ErrorCode::MARSHALLING_ERROR) => return Err(ErrorCode::MARSHALLING_ERROR),
+                Err(error) => OpResult::Failed(error),
+            });
+            if bytes > self.settings.multi_read_bytes_max {
+                return Err(ErrorCode::QUOTA_EXCEEDED);
+            }
+        }
+        Ok(Response::Multi { results: Results(results) })
+    }
+
+    fn permitted(&self, call: Call, path: &str, perms: Perms) -> Result<&Node, ErrorCode> {
+        let node = self.tree.get(path).ok_or(ErrorCode::NO_NODE)?;
+        if !node.acl.is_open() {
+            self.caller(call).require(perms, &node.acl, &self.settings)?;
+        }
+        Ok(node)
+    }
+
+    fn names<'a>(&'a self, node: &'a Node) -> List<Str<'a>> {
+        Some(self.tree.children(node).map(|child| Some(child.name().into())).collect())
+    }
+
+    fn descendants(&self, path: &str) -> usize {
+        match path {
+            // Apache knows the root under both paths, and counts the other one as a descendant.
+            "" => self.tree.node_count(),
+            "/" => self.tree.node_count() - 1,
+            _ => {
+                let mut count = 0;
+                self.tree.walk(path, |_, node| count += node.child_count());
+                count
+            }
+        }
+    }
+}
+
+/// The watch that a read asks for, and the outcomes besides success on which it is set.
+pub(super) fn requested_watch<'a>(
+    request: &'a Request<'_>,
+) -> Option<(&'a str, WatchKind, Option<ErrorCode>)> {
+    let (path, kind, also_on) = match request {
+        Request::Exists { path, watch: true } => (path, WatchKind::Data, Some(ErrorCode::NO_NODE)),
+        Request::GetData { path, watch: true } => (path, WatchKind::Data, None),
+        Request::GetChildren { path, watch: true }
+        | Request::GetChildren2 { path, watch: true } => (path, WatchKind::Child, None),
+        _ => return None,
+    };
+    Some((path.as_deref()?, kind, also_on))
+}
+
+fn payload_bytes(response: &Response<'_>) -> usize {
+    match response {
+        Response::Data { data: Some(data), .. } => data.len(),
+        Response::Children { names: Some(names) } => {
+            names.iter().flatten().map(|name| name.len() + size_of::<Str<'_>>()).sum()
+        }
+        _ => 0,
+    }
+}

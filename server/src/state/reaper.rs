@@ -1,0 +1,69 @@
+//! Deleting the containers and TTL nodes that have served their time.
+
+use std::collections::BTreeSet;
+
+use zoolet_protocol::SessionId;
+
+use super::{Change, Effects, Node, NodeKind, Now, Settings, State};
+
+#[derive(Debug, Default)]
+pub(super) struct Reaper {
+    /// Every container and TTL node.
+    paths: BTreeSet<Box<str>>,
+    /// Rounds fall on multiples of the interval. None is due before the first node has come.
+    next_run_ms: Option<i64>,
+}
+
+impl Reaper {
+    pub fn track(&mut self, path: &str) {
+        self.paths.insert(path.into());
+    }
+
+    pub fn forget(&mut self, path: &str) {
+        self.paths.remove(path);
+    }
+
+    /// `None` while there is nothing to reap, so that an idle server sleeps.
+    pub fn next_run_ms(&self, now: Now) -> Option<i64> {
+        // A first node makes a tick due at once, which then finds the time of its round.
+        self.next_run_ms.or((!self.paths.is_empty()).then_some(now.steady_ms))
+    }
+
+    /// Whether a round is due. Either way, it plans the next.
+    pub fn take_turn(&mut self, now: Now, settings: &Settings) -> bool {
+        let is_due = self.next_run_ms.is_some_and(|run_ms| run_ms <= now.steady_ms);
+        let rounds = now.steady_ms / settings.reap_interval_ms + 1;
+        let next_ms = rounds.saturating_mul(settings.reap_interval_ms);
+        self.next_run_ms = (!self.paths.is_empty()).then_some(next_ms);
+        is_due
+    }
+}
+
+impl State {
+    /// Makes one round, and tells whether it deleted anything. A container that this round
+    /// empties waits for the next.
+    pub(super) fn reap(&mut self, now: Now, effects: &mut impl Effects) -> bool {
+        let is_spent = |path: &&Box<str>| {
+            self.tree.get(path).is_some_and(|node| is_spent(node, now, &self.settings))
+        };
+        let spent: Vec<String> =
+            self.reaper.paths.iter().filter(is_spent).map(|path| path.to_string()).collect();
+        for path in &spent {
+            let change = Change::Delete { path: path.into(), reaped: true };
+            self.commit((SessionId(0), 0), change, now, effects, |_, _| {});
+        }
+        !spent.is_empty()
+    }
+}
+
+fn is_spent(node: &Node, now: Now, settings: &Settings) -> bool {
+    let unchanged_for = |ms: i64| ms > 0 && now.wall_ms.saturating_sub(node.stored.mtime) >= ms;
+    node.child_count() == 0
+        && match node.kind() {
+            NodeKind::Container => {
+                node.stored.children_created > 0 || unchanged_for(settings.container_unused_ms_max)
+            }
+            NodeKind::Ttl { ms } => unchanged_for(ms),
+            NodeKind::Persistent | NodeKind::Ephemeral(_) => false,
+        }
+}

@@ -1,0 +1,1 @@
+//! Apache's data directory: the transaction log, snapshots and recovery.
