@@ -151,6 +151,10 @@ impl Config {
                 &format!("{min} is above maxSessionTimeout, {max}"),
             );
         }
+        if self.control_token.as_ref().is_some_and(|token| !is_token(token.expose())) {
+            let reason = "must be one or more ASCII characters, with no spaces";
+            return Err(ConfigError::new("the control token", reason));
+        }
         if self.endpoints().is_empty() {
             return refuse("clientPort", "not set, so there is no port to listen on");
         }
@@ -180,6 +184,11 @@ impl Config {
         }
         Ok(())
     }
+}
+
+/// Whether `text` survives the trip in an `Authorization` header.
+fn is_token(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic())
 }
 
 const NO_SASL_PROVIDER: &str =

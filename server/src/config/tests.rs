@@ -69,6 +69,23 @@ fn values_are_read_as_apache_reads_them() {
 }
 
 #[test]
+fn the_state_machines_limits_have_keys() {
+    let config = set("zoolet.maxSessions=1 zoolet.maxTreeBytes=8589934592 \
+         zoolet.maxWatchBytes=3 zoolet.maxMultiReadBytes=4");
+    let state = config.unwrap().state;
+    assert_eq!((state.sessions_max, state.tree_bytes_max), (1, 8 << 30));
+    assert_eq!((state.watch_bytes_max, state.multi_read_bytes_max), (3, 4));
+}
+
+#[test]
+fn a_token_that_no_request_could_carry_is_refused() {
+    for token in ["", "two words", "line\n", "é"] {
+        let error = Config::default().control_token(token).check().unwrap_err();
+        assert!(error.to_string().starts_with("the control token: must be"), "{error}");
+    }
+}
+
+#[test]
 fn only_apaches_exact_word_turns_a_safeguard_off() {
     let config = set("skipACL=true forceSync=false").unwrap();
     assert!(!config.state.skip_acl && config.storage.force_sync);
