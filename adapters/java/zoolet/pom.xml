@@ -1,0 +1,68 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.zoolet</groupId>
+    <artifactId>zoolet-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>zoolet</artifactId>
+  <description>A zoolet server that a test starts and controls, and a JUnit 5 extension.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+      <version>2.11.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+      <version>${junit.version}</version>
+      <scope>provided</scope>
+    </dependency>
+  </dependencies>
+
+  <profiles>
+    <!-- With -Dzoolet.binary=FILE, the jar carries that binary for the platform it is built on. -->
+    <profile>
+      <id>carry-binary</id>
+      <activation>
+        <property>
+          <name>zoolet.binary</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-antrun-plugin</artifactId>
+            <version>3.1.0</version>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <target>
+                    <property name="binary" location="${zoolet.binary}" basedir="${user.dir}"/>
+                    <fail message="zoolet.binary names ${binary}, which is not a file">
+                      <condition>
+                        <not>
+                          <available file="${binary}" type="file"/>
+                        </not>
+                      </condition>
+                    </fail>
+                    <zip destfile="${project.build.directory}/${project.build.finalName}.jar" update="true">
+                      <zipfileset file="${binary}" fullpath="dev/zoolet/bin/${os.name}-${os.arch}"/>
+                    </zip>
+                  </target>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
+</project>

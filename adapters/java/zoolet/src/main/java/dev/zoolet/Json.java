@@ -1,0 +1,48 @@
+package dev.zoolet;
+
+import com.google.gson.Gson;
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.StreamSupport;
+
+/**
+ * Reads replies field by field. Projects around ZooKeeper often pin a Gson too old to bind records,
+ * and theirs wins over ours.
+ */
+final class Json {
+    private static final Gson GSON = new Gson();
+
+    private Json() {}
+
+    static JsonElement parse(String text) {
+        return GSON.fromJson(text, JsonElement.class);
+    }
+
+    static <T> List<T> objects(JsonElement array, Function<JsonObject, T> read) {
+        return list(array, element -> read.apply(element.getAsJsonObject()));
+    }
+
+    static List<String> strings(JsonElement array) {
+        return list(array, JsonElement::getAsString);
+    }
+
+    static Optional<JsonElement> optional(JsonObject object, String field) {
+        return Optional.ofNullable(object.get(field)).filter(value -> !value.isJsonNull());
+    }
+
+    /** Session ids and zxids travel as {@code 0x...} strings. */
+    static long id(JsonElement hex) {
+        return Long.parseUnsignedLong(hex.getAsString().substring(2), 16);
+    }
+
+    static String hex(long id) {
+        return "0x" + Long.toHexString(id);
+    }
+
+    private static <T> List<T> list(JsonElement array, Function<JsonElement, T> read) {
+        return StreamSupport.stream(array.getAsJsonArray().spliterator(), false).map(read).toList();
+    }
+}
