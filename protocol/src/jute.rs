@@ -136,7 +136,27 @@ impl<'a> Decode<'a> for Buf<'a> {
 impl<'a> Decode<'a> for Str<'a> {
     #[inline]
     fn decode(reader: &mut Reader<'a>) -> Result<Self, DecodeError> {
-        Ok(reader.prefixed()?.map(String::from_utf8_lossy))
+        Ok(reader
+            .prefixed()?
+            .map(|bytes| str::from_utf8(bytes).map_or_else(|_| mend(bytes).into(), Cow::Borrowed)))
+    }
+}
+
+/// Java differs from Rust in one thing: an encoded surrogate is one error, not one for each byte.
+#[cold]
+fn mend(bytes: &[u8]) -> String {
+    let mut mended = Vec::with_capacity(bytes.len());
+    let mut rest = bytes;
+    loop {
+        let (byte, tail) = match rest {
+            [0xed, 0xa0..=0xbf, 0x80..=0xbf, tail @ ..] | [0xed, 0xa0..=0xbf, tail @ ..] => {
+                (0xff, tail)
+            }
+            [byte, tail @ ..] => (*byte, tail),
+            [] => return String::from_utf8_lossy(&mended).into_owned(),
+        };
+        mended.push(byte);
+        rest = tail;
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use foldhash::{HashSet, HashSetExt};
 use zoolet_protocol::{Acl, ErrorCode};
 
-use super::identity::parse_network;
+use super::network::parse_network;
 use super::{Identities, Settings};
 
 /// How many bytes the `auth` scheme may add to the ACLs of one request.
@@ -106,33 +106,12 @@ fn is_principal(id: &str) -> bool {
 
 /// A run of `KEY=value` parts, in which a backslash or quotes may hide a separator.
 fn is_distinguished_name(id: &str) -> bool {
-    const KEYWORDS: [&str; 20] = [
-        "CN",
-        "C",
-        "L",
-        "S",
-        "ST",
-        "O",
-        "OU",
-        "T",
-        "IP",
-        "STREET",
-        "DC",
-        "DNQUALIFIER",
-        "DNQ",
-        "SURNAME",
-        "GIVENNAME",
-        "INITIALS",
-        "GENERATION",
-        "EMAIL",
-        "EMAILADDRESS",
-        "UID",
-    ];
+    const KEYWORDS: &str = "CN C L S ST O OU T IP STREET DC DNQUALIFIER DNQ SURNAME GIVENNAME \
+        INITIALS GENERATION EMAIL EMAILADDRESS UID SERIALNUMBER";
     let is_key = |key: &str| {
         let key = key.trim().to_ascii_uppercase();
         let oid = key.strip_prefix("OID.").unwrap_or(&key);
-        KEYWORDS.contains(&oid)
-            || key == "SERIALNUMBER"
+        KEYWORDS.split(' ').any(|keyword| keyword == key)
             || (oid.contains('.') && oid.split('.').all(|arc| arc.parse::<u64>().is_ok()))
     };
     let (mut escaped, mut quoted) = (false, false);

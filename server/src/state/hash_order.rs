@@ -58,3 +58,22 @@ impl HashOrder {
         u64::from(self.bucket(hash(name))) << 32 | u64::from(!age)
     }
 }
+
+/// Adds to a list that is in the order of a Java `ConcurrentHashMap`.
+pub(super) fn insert_concurrent<T>(members: &mut Vec<T>, member: T, hash: impl Fn(&T) -> u32) {
+    let table = HashOrder::for_copy_of(members.len());
+    let bucket = table.bucket(hash(&member));
+    members.insert(members.partition_point(|other| table.bucket(hash(other)) <= bucket), member);
+
+    let grown = HashOrder::for_copy_of(members.len());
+    if grown.buckets == table.buckets {
+        return;
+    }
+    // When a bucket splits, the run at its end moves as it is. Those before it get reversed.
+    for bucket in members.chunk_by_mut(|a, b| table.bucket(hash(a)) == table.bucket(hash(b))) {
+        let runs = bucket.chunk_by(|a, b| grown.bucket(hash(a)) == grown.bucket(hash(b)));
+        let before_last_run = bucket.len() - runs.last().map_or(0, <[T]>::len);
+        bucket[..before_last_run].reverse();
+    }
+    members.sort_by_cached_key(|member| grown.bucket(hash(member)));
+}

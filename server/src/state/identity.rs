@@ -3,12 +3,12 @@
 use std::net::IpAddr;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use ipnet::IpNet;
 use sha1::{Digest, Sha1};
 use subtle::ConstantTimeEq;
 use zoolet_protocol::{Acl, ClientInfo, ErrorCode, Perms};
 
-use super::hash_order::{HashOrder, hash};
+use super::hash_order::{hash, insert_concurrent};
+use super::network::{java_text, parse_network};
 use super::{AclList, Settings};
 
 /// A login past either limit fails.
@@ -146,32 +146,14 @@ impl Identities {
         if self.known.contains(&identity) {
             return;
         }
-        self.known.push(identity);
-        let order = HashOrder::for_copy_of(self.known.len());
-        self.known.sort_by_cached_key(|known| {
+        insert_concurrent(&mut self.known, identity, |known| {
             let mix = |sum: u32, part: &str| sum.wrapping_mul(37).wrapping_add(hash(part));
-            order.bucket(mix(mix(17, known.scheme), &known.id))
+            mix(mix(17, known.scheme), &known.id)
         });
-    }
-}
-
-/// An address, with or without a prefix length.
-pub(super) fn parse_network(id: &str) -> Option<IpNet> {
-    match id.split_once('/') {
-        Some((address, bits)) => IpNet::new(address.parse().ok()?, bits.parse().ok()?).ok(),
-        None => id.parse::<IpAddr>().ok().map(IpNet::from),
     }
 }
 
 fn digest_id(credential: &str) -> String {
     let user = credential.split(':').next().unwrap_or_default();
     format!("{user}:{}", BASE64_STANDARD.encode(Sha1::digest(credential)))
-}
-
-/// Java never shortens an IPv6 address.
-fn java_text(address: IpAddr) -> String {
-    match address {
-        IpAddr::V4(address) => address.to_string(),
-        IpAddr::V6(address) => address.segments().map(|group| format!("{group:x}")).join(":"),
-    }
 }

@@ -14,6 +14,7 @@ mod hash_order;
 mod identity;
 mod image;
 mod lifecycle;
+mod network;
 mod node;
 mod plan;
 mod quota;
@@ -22,6 +23,8 @@ mod reaper;
 mod serve;
 mod sessions;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod txn;
 mod watch_requests;

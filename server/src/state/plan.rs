@@ -62,7 +62,7 @@ impl<'s> Planner<'s> {
     }
 
     fn multi<'a>(&mut self, operations: &'a [Request<'_>]) -> Result<Change<'a>, ErrorCode> {
-        if !operations.iter().all(belongs_in_multi) {
+        if !operations.iter().all(|each| belongs_in_multi(each) && each.path().is_some()) {
             return Err(ErrorCode::MARSHALLING_ERROR);
         }
         let mut changes = Vec::with_capacity(operations.len());
@@ -99,8 +99,10 @@ impl<'s> Planner<'s> {
                 let kind = self.kind(*mode, None, true)?;
                 self.create(path, data, acl, mode.is_sequential(), kind)
             }
+            // In a multi the flags decide, and without TTL flags this is a plain create.
             Request::CreateTtl { path, data, acl, mode, ttl_ms } => {
-                let kind = self.kind(*mode, Some(*ttl_ms), false)?;
+                let ttl_ms = (mode.is_ttl() || !in_multi).then_some(*ttl_ms);
+                let kind = self.kind(*mode, ttl_ms, *mode == CreateMode::CONTAINER)?;
                 self.create(path, data, acl, mode.is_sequential(), kind)
             }
             Request::Delete { path, version } => self.delete(path, *version),
@@ -264,9 +266,11 @@ fn belongs_in_multi(operation: &Request<'_>) -> bool {
     match operation {
         Request::Create { mode, .. }
         | Request::Create2 { mode, .. }
-        | Request::CreateContainer { mode, .. }
-        | Request::CreateTtl { mode, .. } => mode.name().is_some(),
-        Request::Delete { .. } | Request::SetData { .. } | Request::Check { .. } => true,
+        | Request::CreateContainer { mode, .. } => mode.name().is_some() && !mode.is_ttl(),
+        Request::CreateTtl { .. }
+        | Request::Delete { .. }
+        | Request::SetData { .. }
+        | Request::Check { .. } => true,
         _ => false,
     }
 }

@@ -12,6 +12,7 @@ use super::watches::ancestors;
 const ROOT: &str = "/zookeeper/quota";
 const LIMITS: &str = "zookeeper_limits";
 const STATS: &str = "zookeeper_stats";
+const SEPARATORS: [char; 2] = [',', ';'];
 
 /// A change in what lies under a quota.
 #[derive(Clone, Copy, Debug, Default)]
@@ -90,11 +91,15 @@ impl Quotas {
         Ok(())
     }
 
-    fn nearest<'p>(&self, path: &'p str) -> Option<&'p str> {
+    /// Apache overlooks names of nothing but spaces here, so `/ /a` counts towards `/a`.
+    fn nearest(&self, path: &str) -> Option<&str> {
         if self.0.is_empty() {
             return None;
         }
-        std::iter::once(path).chain(ancestors(path)).find(|subject| self.0.contains(*subject))
+        let names = path.split('/').filter(|name| name.contains(|letter| letter != ' '));
+        let path: String = names.flat_map(|name| ["/", name]).collect();
+        let mut subjects = std::iter::once(&*path).chain(ancestors(&path));
+        subjects.find_map(|subject| self.0.get(subject).map(|subject| &**subject))
     }
 }
 
@@ -114,11 +119,15 @@ struct Figures<'a>(BTreeMap<&'a str, i64>);
 impl<'a> Figures<'a> {
     fn read(tree: &'a Tree, subject: &str, name: &str) -> Result<Option<Self>, ErrorCode> {
         let parse = |data: Option<&'a [u8]>| {
-            let pairs =
-                str::from_utf8(data?).ok()?.split([',', ';']).filter(|pair| !pair.is_empty());
+            let text = str::from_utf8(data?).ok()?.trim_end_matches(SEPARATORS);
+            if text.starts_with(SEPARATORS) {
+                return None;
+            }
+            let pairs = text.split(SEPARATORS).filter(|pair| !pair.is_empty());
             let figure = |pair: &'a str| {
-                let mut parts = pair.split('=');
-                Some((parts.next()?, parts.next()?.parse().ok()?))
+                let mut parts = pair.trim_end_matches('=').split('=');
+                let (key, value) = (parts.next()?, parts.next()?);
+                Some((key, if value.is_empty() { -1 } else { value.parse().ok()? }))
             };
             pairs.map(figure).collect::<Option<_>>().map(Self)
         };

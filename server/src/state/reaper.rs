@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use zoolet_protocol::SessionId;
 
+use super::hash_order::{HashOrder, hash};
 use super::{Change, Effects, Node, NodeKind, Now, Settings, State};
 
 #[derive(Debug, Default)]
@@ -46,8 +47,11 @@ impl State {
         let is_spent = |path: &&Box<str>| {
             self.tree.get(path).is_some_and(|node| is_spent(node, now, &self.settings))
         };
-        let spent: Vec<String> =
+        let mut spent: Vec<String> =
             self.reaper.paths.iter().filter(is_spent).map(|path| path.to_string()).collect();
+        // Apache gathers a round in a hash set.
+        let order = HashOrder::for_copy_of(spent.len().saturating_sub(1));
+        spent.sort_by_cached_key(|path| order.bucket(hash(path)));
         for path in &spent {
             let change = Change::Delete { path: path.into(), reaped: true };
             self.commit((SessionId(0), 0), change, now, effects, |_, _| {});

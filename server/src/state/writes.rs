@@ -6,7 +6,7 @@ use zoolet_protocol::{ErrorCode, OpCode, OpResult, Request, Response, Results, S
 
 use super::plan::Planner;
 use super::serve::Call;
-use super::{Change, Effects, Identities, Now, Outcome, State};
+use super::{Change, Effects, Identities, NodeKind, Now, Outcome, State};
 
 impl State {
     /// Uses a zxid, whether the write succeeds or not.
@@ -32,8 +32,8 @@ impl State {
         let mut results = Vec::with_capacity(operations.0.len());
         let change = self.commit(origin, change, now, effects, |change, stat| {
             let op = match operations.0.get(results.len()).map_or(OpCode::ERROR, Request::op) {
-                OpCode::CREATE_CONTAINER | OpCode::CREATE_TTL => OpCode::CREATE2,
-                OpCode::CREATE if is_container(change) => OpCode::CREATE2,
+                _ if is_for_the_reaper(change) => OpCode::CREATE2,
+                OpCode::CREATE_TTL => OpCode::CREATE,
                 op => op,
             };
             results.push(OpResult::Done(op, response(op, change, stat)));
@@ -89,8 +89,8 @@ fn failure(change: &Change<'_>) -> Option<(usize, ErrorCode)> {
     }
 }
 
-fn is_container(change: &Change<'_>) -> bool {
-    matches!(change, Change::Create { kind: super::NodeKind::Container, .. })
+fn is_for_the_reaper(change: &Change<'_>) -> bool {
+    matches!(change, Change::Create { kind: NodeKind::Container | NodeKind::Ttl { .. }, .. })
 }
 
 fn response<'a>(op: OpCode, change: &Change<'a>, stat: Stat) -> Response<'a> {

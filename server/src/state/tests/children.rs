@@ -1,0 +1,58 @@
+//! The order of getChildren. The transcripts hold longer listings from Apache.
+
+use super::world::*;
+
+#[test]
+fn children_are_listed_by_java_hash() {
+    let mut world = World::new();
+    let client = world.connect();
+    world.ok(client, [create("/q", b"")]);
+    world.ok(client, std::iter::repeat_n(sequential("/q/n-"), 5));
+    assert_eq!(world.children(client, "/q"), [2, 1, 4, 3, 0].map(|n| format!("n-{n:010}")));
+}
+
+#[test]
+fn a_name_that_comes_again_goes_last_among_those_with_its_hash() {
+    let mut world = World::new();
+    let client = world.connect();
+    world.ok(client, ["/q", "/q/Aa", "/q/BB"].map(|path| create(path, b"")));
+    assert_eq!(world.children(client, "/q"), ["Aa", "BB"]);
+    world.ok(client, [delete("/q/Aa"), create("/q/Aa", b"")]);
+    assert_eq!(world.children(client, "/q"), ["BB", "Aa"]);
+}
+
+#[test]
+fn the_order_remembers_how_many_children_there_once_were() {
+    let mut world = World::new();
+    let client = world.connect();
+    let crowd = ["/q/1", "/q/2", "/q/3", "/q/4", "/q/5"];
+    world.ok(client, ["/q", "/q/a", "/q/h"].map(|path| create(path, b"")));
+    assert_eq!(world.children(client, "/q"), ["h", "a"]);
+    world.ok(client, crowd.map(|path| create(path, b"")));
+    world.ok(client, crowd.map(delete));
+    assert_eq!(world.children(client, "/q"), ["a", "h"]);
+}
+
+#[test]
+fn no_child_is_lost_among_a_thousand_with_one_hash() {
+    let mut world = World::new();
+    let client = world.connect();
+    let name = |n: usize| (0..10).map(|bit| ["Aa", "BB"][n >> bit & 1]).collect::<String>();
+    let names: Vec<_> = (0..1000).map(name).collect();
+    world.ok(client, [create("/q", b"")]);
+    for name in &names {
+        world.ok(client, [create(&format!("/q/{name}"), b"")]);
+    }
+    assert_eq!(world.children(client, "/q"), names);
+}
+
+#[test]
+fn the_sequence_number_sticks_at_its_largest() {
+    let mut world = World::new();
+    let client = world.connect();
+    world.ok(client, [create("/q", b"")]);
+    world.state.tree.get_mut("/q").unwrap().stored.children_created = i32::MAX;
+    world.ok(client, [sequential("/q/")]);
+    assert_eq!(world.children(client, "/q"), ["2147483647"]);
+    assert_eq!(world.outcome(client, &sequential("/q/")), zoolet_protocol::ErrorCode::NODE_EXISTS);
+}

@@ -1,0 +1,12 @@
+//! The state machine on a virtual clock. What does not depend on time or on zoolet's own limits is
+//! also compared with Apache, in tests/parity.
+
+mod children;
+mod guarantees;
+mod limits;
+mod multi;
+mod quotas;
+mod reaping;
+mod recovery;
+mod sessions;
+mod world;
