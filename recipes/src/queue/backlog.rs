@@ -1,0 +1,130 @@
+//! A consumer's copy of the list of messages, so that one listing serves many takes.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use zookeeper_client::MultiReadResult;
+
+use super::{message_path, messages_among};
+use crate::BATCH_MAX;
+use crate::directory::Directory;
+use crate::error::Result;
+use crate::retry::{if_present, retry};
+
+/// The fewest messages that one survey looks at, to get past what the others have just taken.
+const SURVEY_MIN: usize = 16;
+
+/// How long an idle consumer waits before it watches each claim. In a busy queue the next put or
+/// acknowledgement comes sooner, which saves setting those watches.
+const CLAIM_WATCH_DELAY: Duration = Duration::from_millis(50);
+
+/// Messages that may be free. It is only a hint: claims decide, and the next listing restores
+/// whatever was wrongly left out.
+#[derive(Debug)]
+pub(super) struct Backlog {
+    queue: Arc<Directory>,
+    candidates: VecDeque<u64>,
+    /// Whether other consumers are at work, so that it pays to look before claiming.
+    crowded: bool,
+}
+
+impl Backlog {
+    pub fn new(queue: Arc<Directory>) -> Self {
+        Self { queue, candidates: VecDeque::new(), crowded: false }
+    }
+
+    /// Waits for messages that seem free, and names the oldest, `wanted` at most.
+    pub async fn next(&mut self, wanted: usize) -> Result<Vec<u64>> {
+        if self.crowded {
+            self.survey(wanted).await?;
+        }
+        while self.candidates.is_empty() {
+            let (names, changed) = self.queue.list_and_watch().await?;
+            self.candidates = messages_among(&names).into();
+            let claimed = self.survey(wanted).await?;
+            if self.candidates.is_empty() {
+                tokio::select! {
+                    _ = changed.changed() => {}
+                    released = self.until_any_released(&claimed) => released?,
+                }
+            }
+        }
+        Ok(self.candidates.iter().take(wanted).copied().collect())
+    }
+
+    /// Another consumer got some of the last messages first.
+    pub fn lost_race(&mut self) {
+        self.crowded = true;
+    }
+
+    /// The first `count` messages are now this consumer's.
+    pub fn advance(&mut self, count: usize) {
+        self.candidates.drain(..count);
+    }
+
+    /// Leaves out one message until the next listing.
+    pub fn pass_over(&mut self, index: usize) {
+        self.candidates.remove(index);
+    }
+
+    /// Strikes off messages that are claimed or gone, until the first `wanted` are free. Returns
+    /// the claimed ones.
+    async fn survey(&mut self, wanted: usize) -> Result<Vec<u64>> {
+        let (mut free, mut claimed) = (0, Vec::new());
+        let mut window = wanted.max(SURVEY_MIN);
+        self.crowded = false;
+        while free < wanted.min(self.candidates.len()) {
+            let end = self.candidates.len().min(free + window);
+            let claims = retry(&self.queue.path, |_| async {
+                let mut request = self.queue.client.new_multi_reader();
+                for &sequence in self.candidates.range(free..end) {
+                    request.add_get_children(&message_path(&self.queue, sequence))?;
+                }
+                request.commit().await
+            })
+            .await?;
+            let surveyed: Vec<_> = self.candidates.drain(free..end).collect();
+            for (sequence, claim) in surveyed.into_iter().zip(claims) {
+                match claim {
+                    MultiReadResult::Children { children } if !children.is_empty() => {
+                        claimed.push(sequence);
+                    }
+                    MultiReadResult::Error { err: zookeeper_client::Error::NoNode } => {}
+                    // Any other refusal is for the claim to report.
+                    _ => {
+                        self.candidates.insert(free, sequence);
+                        free += 1;
+                    }
+                }
+            }
+            self.crowded |= free < end;
+            window = (window * 2).min(2 * BATCH_MAX);
+        }
+        Ok(claimed)
+    }
+
+    /// A claim that ends without an acknowledgement does not fire the watch on the queue.
+    async fn until_any_released(&self, claimed: &[u64]) -> Result<()> {
+        if claimed.is_empty() {
+            return std::future::pending().await;
+        }
+        tokio::time::sleep(CLAIM_WATCH_DELAY).await;
+        let mut watches: FuturesUnordered<_> =
+            claimed.iter().map(|&sequence| self.until_released(sequence)).collect();
+        watches.next().await.unwrap_or(Ok(()))
+    }
+
+    async fn until_released(&self, sequence: u64) -> Result<()> {
+        let path = message_path(&self.queue, sequence);
+        let listing = retry(&path, |_| self.queue.client.list_and_watch_children(&path)).await;
+        if let Some((claims, watcher)) = if_present(listing)?
+            && !claims.is_empty()
+        {
+            watcher.changed().await;
+        }
+        Ok(())
+    }
+}
