@@ -1,0 +1,72 @@
+"""The zoolet binary as a child process."""
+
+import os
+import shutil
+import subprocess
+import sysconfig
+import tempfile
+from collections.abc import Sequence
+
+READY = "zoolet listening on "
+PATIENCE_SECONDS = 60
+LOG_BYTES_SHOWN = 16 * 1024
+HOW_TO_INSTALL = (
+    "In a checkout of zoolet, run `pip install .` or `cargo install --locked --path server`, "
+    "or set ZOOLET_BIN to the binary's path."
+)
+
+
+class ZooletError(Exception):
+    """The server is missing, did not start, failed, or refused a control."""
+
+
+def find_binary() -> str:
+    """Looks at ZOOLET_BIN, then where the wheel puts it, then on the PATH."""
+    beside_interpreter = shutil.which("zoolet", path=sysconfig.get_path("scripts"))
+    return os.environ.get("ZOOLET_BIN") or beside_interpreter or "zoolet"
+
+
+class Process:
+    """A running server. It stops when its standard input ends, so it cannot outlive Python."""
+
+    def __init__(self, arguments: Sequence[str], control_token: str | None) -> None:
+        binary = find_binary()
+        # Not an argument, since other users can read those.
+        environment = {**os.environ, "ZOOLET_CONTROL_TOKEN": control_token}
+        # A file, since a pipe that nobody reads would stall the server once it is full.
+        self._log_file = tempfile.TemporaryFile()  # noqa: SIM115
+        self.log = ""
+        try:
+            self._child = subprocess.Popen(
+                [binary, "--stop-with-stdin", *arguments],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._log_file,
+                env={name: value for name, value in environment.items() if value is not None},
+                # Ctrl-C in a debugger is not meant for the server.
+                start_new_session=True,
+            )
+        except OSError as error:
+            self._log_file.close()
+            raise ZooletError(f"cannot run {binary}: {error.strerror}. {HOW_TO_INSTALL}") from None
+        assert self._child.stdout
+        line = self._child.stdout.readline().decode(errors="replace")
+        if not line.startswith(READY):
+            raise ZooletError(f"{binary} did not start (exit status {self._end()}): {self.log}")
+        self.address = line.removeprefix(READY).strip()
+
+    def stop(self) -> None:
+        if not self._log_file.closed and (status := self._end()) != 0:
+            raise ZooletError(f"zoolet failed (exit status {status}): {self.log}")
+
+    def _end(self) -> int:
+        with self._child, self._log_file as log:
+            # Closing its input would not do: a forked child of the test may hold the pipe too.
+            self._child.terminate()
+            try:
+                self._child.wait(PATIENCE_SECONDS)
+            except subprocess.TimeoutExpired:
+                self._child.kill()
+            log.seek(max(0, log.seek(0, os.SEEK_END) - LOG_BYTES_SHOWN))
+            self.log = log.read().decode(errors="replace").strip()
+        return self._child.returncode

@@ -1,0 +1,20 @@
+import pytest
+from kazoo.client import KazooClient
+
+pytest_plugins = ["pytester"]
+
+
+@pytest.fixture
+def connect(zookeeper):
+    """Makes connected clients, which try the endpoints in order and stop with the test."""
+    clients = []
+
+    def connect():
+        clients.append(KazooClient(zookeeper.connect_string, timeout=30, randomize_hosts=False))
+        clients[-1].start(timeout=60)
+        return clients[-1]
+
+    yield connect
+    for client in clients:
+        client.stop()
+        client.close()
