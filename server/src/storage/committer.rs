@@ -1,0 +1,77 @@
+//! The thread that writes the log. Whatever gathers during one sync shares the next.
+
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+
+use super::directory::Directory;
+use super::error::StorageError;
+use super::log_writer::LogWriter;
+use super::progress::Reporter;
+use super::queue::{Batch, Job, Queue};
+use super::snapshotter::Order;
+use crate::config::StorageConfig;
+
+pub(super) struct Committer {
+    pub directory: Directory,
+    pub config: StorageConfig,
+    pub queue: Arc<Queue>,
+    pub reporter: Reporter,
+    pub snapshotter: Sender<Order>,
+}
+
+impl Committer {
+    /// After a failure it still empties the queue, so that the engine never waits for it.
+    pub fn run(self) {
+        self.sync_ancestors();
+        let mut log = None;
+        loop {
+            let job = self.queue.pop();
+            let is_last = matches!(job, Job::Stop);
+            if self.reporter.health().is_ok()
+                && let Err(error) = self.work(job, &mut log)
+            {
+                self.reporter.report(Err(error));
+            }
+            if is_last {
+                return;
+            }
+        }
+    }
+
+    fn work(&self, job: Job, log: &mut Option<LogWriter>) -> Result<(), StorageError> {
+        match job {
+            Job::Commit(batch) => self.commit(batch, log),
+            // The log is ahead of every snapshot, so that it can stand in for a damaged one.
+            Job::Snapshot(order) => {
+                log.take().map_or(Ok(()), |mut log| log.trim())?;
+                let _ = self.snapshotter.send(order);
+                Ok(())
+            }
+            Job::Stop => log.take().map_or(Ok(()), |mut log| log.trim().and(log.sync())),
+        }
+    }
+
+    fn commit(&self, mut batch: Batch, log: &mut Option<LogWriter>) -> Result<(), StorageError> {
+        match log {
+            Some(log) => log.commit(&mut batch.records, &self.config)?,
+            None => {
+                let log = log.insert(LogWriter::create(&self.directory, batch.first)?);
+                log.commit(&mut batch.records, &self.config)?;
+                if self.config.force_sync {
+                    self.directory.sync(&self.directory.log_home)?;
+                }
+            }
+        }
+        self.reporter.report(Ok(batch.last));
+        Ok(())
+    }
+
+    /// The directories may be new. Those that cannot be opened or synced are not ours.
+    fn sync_ancestors(&self) {
+        let Directory { snapshot_home, log_home, .. } = &self.directory;
+        let apart = log_home.ancestors().skip(1).filter(|path| !snapshot_home.starts_with(path));
+        for ancestor in snapshot_home.ancestors().skip(1).chain(apart) {
+            let _ = self.directory.sync(ancestor);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Where the files are, and what they are called.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use zoolet_protocol::Zxid;
+
+use super::disk::Disk;
+use super::error::{Context, StorageError};
+
+/// The subdirectory of dataDir and of dataLogDir that holds the files.
+pub(super) const VERSION: &str = "version-2";
+/// Followed by the zxid of the last transaction that the snapshot is sure to hold.
+pub(super) const SNAPSHOT: &str = "snapshot.";
+/// Followed by the zxid of the log's first transaction.
+pub(super) const LOG: &str = "log.";
+
+#[derive(Clone, Debug)]
+pub(super) struct DataFile {
+    pub zxid: Zxid,
+    pub path: PathBuf,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Directory {
+    pub disk: Arc<dyn Disk>,
+    pub snapshot_home: PathBuf,
+    pub log_home: PathBuf,
+}
+
+impl Directory {
+    /// Oldest first.
+    pub fn snapshots(&self) -> Result<Vec<DataFile>, StorageError> {
+        self.files(&self.snapshot_home, SNAPSHOT)
+    }
+
+    /// Oldest first.
+    pub fn logs(&self) -> Result<Vec<DataFile>, StorageError> {
+        self.files(&self.log_home, LOG)
+    }
+
+    /// Files on the wrong side would be overlooked, and their transactions with them.
+    pub fn refuse_misplaced_files(&self) -> Result<(), StorageError> {
+        let (snapshots, logs) = (&self.snapshot_home, &self.log_home);
+        for (prefix, home, other) in [(LOG, logs, snapshots), (SNAPSHOT, snapshots, logs)] {
+            if home != other
+                && let Some(file) = self.files(other, prefix)?.pop()
+            {
+                return Err(StorageError::Misplaced { path: file.path, home: home.clone() });
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps the newest `count` snapshots, and every log that the oldest of them needs.
+    pub fn purge(&self, count: usize) -> Result<(), StorageError> {
+        let (snapshots, logs) = (self.snapshots()?, self.logs()?);
+        let (spent, kept) = snapshots.split_at(snapshots.len().saturating_sub(count));
+        let Some(oldest) = kept.first() else { return Ok(()) };
+        let spent_logs = &logs[..first_log_after(&logs, oldest.zxid)];
+        spent.iter().chain(spent_logs).try_for_each(|file| self.remove(&file.path))
+    }
+
+    /// A file that is gone already is just as good.
+    pub fn remove(&self, path: &Path) -> Result<(), StorageError> {
+        match self.disk.remove(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            result => result.context("remove", path),
+        }
+    }
+
+    pub fn sync(&self, home: &Path) -> Result<(), StorageError> {
+        self.disk.sync_directory(home).context("sync", home)
+    }
+
+    fn files(&self, home: &Path, prefix: &str) -> Result<Vec<DataFile>, StorageError> {
+        let listing = self.disk.list(home).context("list", home)?;
+        let describe = |(path, bytes): (PathBuf, u64)| {
+            Some(DataFile { zxid: zxid_in_name(&path, prefix)?, path, bytes })
+        };
+        let mut files: Vec<_> = listing.into_iter().filter_map(describe).collect();
+        files.sort_by_key(|file| file.zxid);
+        Ok(files)
+    }
+}
+
+/// Copies such as `log.1.bak` are nobody's business, and have none.
+pub(super) fn zxid_in_name(path: &Path, prefix: &str) -> Option<Zxid> {
+    let mut hex = path.file_name()?.to_str()?.strip_prefix(prefix)?;
+    if prefix == SNAPSHOT {
+        hex = hex.strip_suffix(".gz").or(hex.strip_suffix(".snappy")).unwrap_or(hex);
+    }
+    i64::from_str_radix(hex, 16).ok().filter(|zxid| *zxid >= 0).map(Zxid)
+}
+
+/// The index of the first log that may hold a transaction after `zxid`.
+pub(super) fn first_log_after(logs: &[DataFile], zxid: Zxid) -> usize {
+    logs.iter().rposition(|log| log.zxid.0 <= zxid.0.saturating_add(1)).unwrap_or(0)
+}

@@ -1,0 +1,97 @@
+//! All that storage asks of a file system, so that a test can put a failing one in its place.
+
+use std::fmt::Debug;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::Access;
+
+use super::error::{Context, StorageError};
+
+pub(super) trait Disk: Debug + Send + Sync {
+    /// The paths and sizes of the files in a directory.
+    fn list(&self, directory: &Path) -> io::Result<Vec<(PathBuf, u64)>>;
+    fn read(&self, path: &Path) -> io::Result<Box<dyn Read>>;
+    /// Opens a file to write at its start. It must be new, or else must exist.
+    fn write(&self, path: &Path, new: bool) -> io::Result<Box<dyn DiskFile>>;
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
+    fn remove(&self, path: &Path) -> io::Result<()>;
+    /// Makes the names in a directory durable.
+    fn sync_directory(&self, directory: &Path) -> io::Result<()>;
+}
+
+pub(super) trait DiskFile: Write + Send {
+    fn resize(&mut self, bytes: u64) -> io::Result<()>;
+    /// Makes the content and the size durable, but not the name.
+    fn sync(&mut self) -> io::Result<()>;
+}
+
+#[derive(Debug)]
+pub(super) struct RealDisk;
+
+impl Disk for RealDisk {
+    fn list(&self, directory: &Path) -> io::Result<Vec<(PathBuf, u64)>> {
+        let describe = |entry: io::Result<fs::DirEntry>| {
+            let path = entry?.path();
+            // Sizes are only for show, and a purge may take the file at any moment.
+            let bytes = fs::metadata(&path).map_or(0, |metadata| metadata.len());
+            Ok((path, bytes))
+        };
+        fs::read_dir(directory)?.map(describe).collect()
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Box<dyn Read>> {
+        Ok(Box::new(File::open(path)?))
+    }
+
+    fn write(&self, path: &Path, new: bool) -> io::Result<Box<dyn DiskFile>> {
+        Ok(Box::new(File::options().write(true).create_new(new).open(path)?))
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        fs::rename(from, to)
+    }
+
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        fs::remove_file(path)
+    }
+
+    fn sync_directory(&self, directory: &Path) -> io::Result<()> {
+        File::open(directory)?.sync_all()
+    }
+}
+
+impl DiskFile for File {
+    fn resize(&mut self, bytes: u64) -> io::Result<()> {
+        self.set_len(bytes)
+    }
+
+    fn sync(&mut self) -> io::Result<()> {
+        self.sync_data()
+    }
+}
+
+/// Keeps other zoolets out of a directory. It ends with the process, so it is never stale.
+#[derive(Debug)]
+pub(super) struct Lock(File);
+
+impl Lock {
+    pub fn take(directory: &Path) -> Result<Self, StorageError> {
+        let writable = rustix::fs::access(directory, Access::WRITE_OK);
+        writable.map_err(io::Error::from).context("write to", directory)?;
+        let handle = File::open(directory).context("open", directory)?;
+        match handle.try_lock() {
+            Ok(()) => Ok(Self(handle)),
+            Err(TryLockError::WouldBlock) => Err(StorageError::Locked(directory.into())),
+            Err(TryLockError::Error(error)) => Err(error).context("lock", directory),
+        }
+    }
+}
+
+impl Drop for Lock {
+    /// Closing is not enough: a child process that is being spawned shares the handle.
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}

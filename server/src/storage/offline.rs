@@ -1,0 +1,42 @@
+//! Looking at files without owning them.
+
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::directory::{Directory, SNAPSHOT, VERSION, zxid_in_name};
+use super::disk::{Disk, RealDisk};
+use super::error::{Context, StorageError};
+use super::recovery::Recovery;
+use super::snapshot;
+use crate::config::StorageConfig;
+use crate::state::{Image, Now, Settings};
+
+/// Reads a snapshot, a data directory or its `version-2`, and changes nothing.
+pub(crate) fn read_image(path: &Path, frame_bytes: usize) -> Result<Image, StorageError> {
+    if !path.is_dir() {
+        let file = File::open(path).context("read", path)?;
+        let mut image = snapshot::read(file, frame_bytes).map_err(|flaw| flaw.in_file(path))?.image;
+        image.zxid = image.zxid.max(zxid_in_name(path, SNAPSHOT).unwrap_or_default());
+        image.tree.add_missing_built_ins();
+        return Ok(image);
+    }
+    let home = Some(path.join(VERSION)).filter(|home| home.is_dir()).unwrap_or(path.into());
+    let directory =
+        Directory { disk: Arc::new(RealDisk), snapshot_home: home.clone(), log_home: home };
+    if directory.snapshots()?.is_empty() && directory.logs()?.is_empty() {
+        return Err(StorageError::Empty(path.into()));
+    }
+    let recovery = Recovery::new(&directory, frame_bytes);
+    Ok(recovery.run(false, Settings::default(), Now::default())?.state.image())
+}
+
+/// The bytes in the snapshots' directory and in the logs', which may be the same one.
+pub(crate) fn directory_sizes(config: &StorageConfig) -> (u64, u64) {
+    let size = |directory: Option<&Path>| {
+        let files = directory.and_then(|directory| RealDisk.list(&directory.join(VERSION)).ok());
+        files.into_iter().flatten().map(|(_, bytes)| bytes).sum()
+    };
+    let data_dir = config.data_dir.as_deref();
+    (size(data_dir), size(config.log_dir.as_deref().or(data_dir)))
+}

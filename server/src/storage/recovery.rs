@@ -1,0 +1,210 @@
+//! From the files to the state: the newest sound snapshot, then every transaction after it.
+//!
+//! Damage is passed over only where the zxids prove that nothing is lost with it.
+
+use std::path::PathBuf;
+
+use tracing::warn;
+use zoolet_protocol::Zxid;
+
+use super::directory::{DataFile, Directory, first_log_after};
+use super::error::{Context, Flaw, StorageError};
+use super::log_reader::{Entry, LogReader};
+use super::meter::Meter;
+use super::record;
+use super::snapshot::{self, Snapshot, UNKNOWN_ACL};
+use crate::state::{Image, Now, Settings, State};
+
+/// The first transaction of a standalone server, and that of an ensemble.
+const FIRST_ZXIDS: [Zxid; 2] = [Zxid(1), Zxid(1 << 32 | 1)];
+
+pub(super) struct Recovered {
+    pub state: State,
+    /// How many transactions the snapshot lacked.
+    pub replayed: u64,
+    /// Whether the newest snapshot is damaged, or there is none.
+    pub needs_snapshot: bool,
+    /// The newest log, and where its records end.
+    last_log: Option<(PathBuf, u64)>,
+}
+
+impl Recovered {
+    /// Cuts off a torn tail. Then syncs what was read, since a server that was killed may have
+    /// left it in the cache alone, and clients are about to see it.
+    pub fn secure(&self, directory: &Directory) -> Result<(), StorageError> {
+        match &self.last_log {
+            Some((path, end)) if *end > record::FILE_HEADER.len() as u64 => {
+                let mut log = directory.disk.write(path, false).context("open", path)?;
+                log.resize(*end).context("trim", path)?;
+                log.sync().context("sync", path)?;
+            }
+            // The next log needs its name.
+            Some((path, _)) => directory.remove(path)?,
+            None if self.state.zxid() == Zxid(0) => return Ok(()),
+            None => {}
+        }
+        directory.sync(&directory.snapshot_home)?;
+        directory.sync(&directory.log_home)
+    }
+}
+
+/// Reads, and changes no file.
+pub(super) struct Recovery<'a> {
+    directory: &'a Directory,
+    frame_bytes: usize,
+    meter: Meter,
+}
+
+impl<'a> Recovery<'a> {
+    pub fn new(directory: &'a Directory, frame_bytes: usize) -> Self {
+        Self { directory, frame_bytes, meter: Meter::start() }
+    }
+
+    pub fn run(
+        &self,
+        trust_empty: bool,
+        settings: Settings,
+        now: Now,
+    ) -> Result<Recovered, StorageError> {
+        self.directory.refuse_misplaced_files()?;
+        let (snapshots, logs) = (self.directory.snapshots()?, self.directory.logs()?);
+        let mut damaged = Vec::new();
+        let sound = snapshots.iter().rev().find_map(|file| {
+            let snapshot = self.load(file).map_err(|error| damaged.push((file.zxid, error)));
+            Some((file.zxid, snapshot.ok()?))
+        });
+        let needs_snapshot = sound.is_none() || !damaged.is_empty();
+        let (zxid, Snapshot { image, has_unknown_acls }) = match (sound, damaged.first()) {
+            (Some(sound), _) => sound,
+            (None, Some((_, damage))) => return Err(damage.clone()),
+            (None, None) => without_snapshot(&logs, trust_empty)?,
+        };
+
+        let newest_in_snapshot = image.zxid;
+        let state = State::from_image(settings, Image { zxid, ..image }, now);
+        let mut recovered = Recovered { state, replayed: 0, needs_snapshot, last_log: None };
+        let replay = self.replay(&logs[first_log_after(&logs, zxid)..], &mut recovered);
+        let reached = recovered.state.zxid();
+        match (replay, damaged.first()) {
+            (Err(cause), None) => return Err(cause),
+            (Err(cause), Some((_, damage))) => return Err(no_fallback(damage, cause)),
+            (Ok(()), Some((zxid, damage))) if reached < *zxid => {
+                return Err(no_fallback(damage, StorageError::LogsEnd(reached)));
+            }
+            (Ok(()), _) => {}
+        }
+
+        for (_, damage) in damaged {
+            warn!("{damage}; an older snapshot and the logs took its place, and nothing is lost");
+        }
+        if newest_in_snapshot > reached {
+            warn!(
+                "the snapshot holds some changes up to {newest_in_snapshot}, but the logs end at \
+                 {reached}; if a log is missing, stop the server and restore it"
+            );
+        }
+        if has_unknown_acls {
+            warn_of_unknown_acls(&recovered.state);
+        }
+        recovered.state.finish_recovery(now);
+        Ok(recovered)
+    }
+
+    fn load(&self, file: &DataFile) -> Result<Snapshot, StorageError> {
+        let source = self.directory.disk.read(&file.path).context("read", &file.path)?;
+        snapshot::read(self.meter.watch(file, source), self.frame_bytes)
+            .map_err(|flaw| flaw.in_file(&file.path))
+    }
+
+    fn replay(&self, logs: &[DataFile], recovered: &mut Recovered) -> Result<(), StorageError> {
+        let snapshot_zxid = recovered.state.zxid();
+        for (index, log) in logs.iter().enumerate() {
+            let (end, outcome) = self.replay_log(log, snapshot_zxid, recovered)?;
+            let reached = recovered.state.zxid();
+            let next = logs.get(index + 1).map(|next| next.zxid);
+            match outcome {
+                Ok(Tail::Clean) => {}
+                Ok(Tail::Torn) if next.is_none_or(|next| follows(reached, next)) => warn!(
+                    "dropped the torn tail of {} at offset {end}, after transaction {reached}",
+                    log.path.display()
+                ),
+                Ok(Tail::Torn) => {
+                    let what = "a record is cut short, and the next log does not hold it";
+                    return Err(Flaw::new(end, what).in_file(&log.path));
+                }
+                Err(flaw) if next.is_some_and(|next| next.0 <= reached.0.saturating_add(1)) => {
+                    warn!("{}; the next log holds all that follows", flaw.in_file(&log.path));
+                }
+                Err(flaw) => return Err(flaw.in_file(&log.path)),
+            }
+            recovered.last_log = Some((log.path.clone(), end));
+        }
+        Ok(())
+    }
+
+    /// Returns where the sound records end, and what comes there.
+    fn replay_log(
+        &self,
+        log: &DataFile,
+        snapshot_zxid: Zxid,
+        Recovered { state, replayed, .. }: &mut Recovered,
+    ) -> Result<(u64, Result<Tail, Flaw>), StorageError> {
+        let expect = |after: Zxid, next: Zxid, offset: u64| match follows(after, next) {
+            true => Ok(()),
+            false => Err(StorageError::Gap { after, next, path: log.path.clone(), offset }),
+        };
+        expect(state.zxid(), log.zxid, 0)?;
+        let source = self.directory.disk.read(&log.path).context("read", &log.path)?;
+        let mut reader = LogReader::new(self.meter.watch(log, source), self.frame_bytes);
+        loop {
+            let outcome = match reader.next_entry() {
+                Ok((_, Entry::Txn(txn))) if txn.zxid <= snapshot_zxid => continue,
+                Ok((offset, Entry::Txn(txn))) => {
+                    expect(state.zxid(), txn.zxid, offset)?;
+                    state.replay(&txn);
+                    *replayed += 1;
+                    continue;
+                }
+                Ok((offset, Entry::End)) => (offset, Ok(Tail::Clean)),
+                Ok((offset, Entry::TornTail)) => (offset, Ok(Tail::Torn)),
+                Err(flaw) => (flaw.offset, Err(flaw)),
+            };
+            return Ok(outcome);
+        }
+    }
+}
+
+enum Tail {
+    Clean,
+    Torn,
+}
+
+/// Whether no transaction lies between the two. Apache may repeat a zxid, and an ensemble's new
+/// leader begins a new epoch, in the upper half, and counts from one again.
+fn follows(last: Zxid, next: Zxid) -> bool {
+    next.0 <= last.0.saturating_add(1) || (next.0 >> 32 > last.0 >> 32 && next.0 as u32 == 1)
+}
+
+/// ZooKeeper 3.4 wrote no snapshot at first, which does no harm while the logs are all there.
+fn without_snapshot(logs: &[DataFile], trust: bool) -> Result<(Zxid, Snapshot), StorageError> {
+    let zxid = match logs.first() {
+        Some(log) if trust => Zxid((log.zxid.0 - 1).max(0)),
+        Some(log) if !FIRST_ZXIDS.contains(&log.zxid) => {
+            return Err(StorageError::NoSnapshot(log.path.clone()));
+        }
+        _ => Zxid(0),
+    };
+    Ok((zxid, Snapshot { image: Image::fresh(), has_unknown_acls: false }))
+}
+
+fn no_fallback(damage: &StorageError, cause: StorageError) -> StorageError {
+    StorageError::NoFallback { damage: damage.clone().into(), cause: cause.into() }
+}
+
+fn warn_of_unknown_acls(state: &State) {
+    state.tree().walk("/", |path, node| {
+        if node.acl == *UNKNOWN_ACL {
+            warn!("no file holds the ACL of {path:?}, so only the super user may use the node");
+        }
+    });
+}
