@@ -23,6 +23,7 @@ mod reaper;
 mod serve;
 mod sessions;
 mod settings;
+mod staging;
 #[cfg(test)]
 mod tests;
 mod tree;

@@ -2,55 +2,28 @@
 
 use std::borrow::Cow;
 
-use foldhash::HashMap;
 use zoolet_protocol::{
     Acl, Buf, CreateMode, ErrorCode, List, Perms, Request, SessionId, Str, path,
 };
 
 use super::acl::EXPANSION_BYTES_MAX;
 use super::quota::Usage;
-use super::{AclList, Change, Identities, Node, NodeKind, State, Tree};
-
-/// What the checks need to know of a node.
-#[derive(Clone)]
-struct Facts {
-    acl: AclList,
-    version: i32,
-    aversion: i32,
-    children_created: i32,
-    child_count: usize,
-    data_len: usize,
-    is_ephemeral: bool,
-}
-
-impl From<&Node> for Facts {
-    fn from(node: &Node) -> Self {
-        Self {
-            acl: node.acl.clone(),
-            version: node.stored.version,
-            aversion: node.stored.aversion,
-            children_created: node.stored.children_created,
-            child_count: node.child_count(),
-            data_len: node.data_len(),
-            is_ephemeral: matches!(node.kind(), NodeKind::Ephemeral(_)),
-        }
-    }
-}
+use super::staging::{Facts, Staging, data_len};
+use super::{AclList, Change, Identities, NodeKind, State, Tree};
 
 /// Turns one caller's writes into changes.
 pub(super) struct Planner<'s> {
     state: &'s State,
     session: SessionId,
     caller: &'s Identities,
-    /// The nodes as the earlier operations of a multi would leave them. `None` is deleted.
-    staged: HashMap<String, Option<Facts>>,
+    nodes: Staging<'s>,
     expansion_budget: usize,
 }
 
 impl<'s> Planner<'s> {
     pub fn new(state: &'s State, session: SessionId, caller: &'s Identities) -> Self {
-        let staged = HashMap::default();
-        Self { state, session, caller, staged, expansion_budget: EXPANSION_BYTES_MAX }
+        let nodes = Staging::over(&state.tree);
+        Self { state, session, caller, nodes, expansion_budget: EXPANSION_BYTES_MAX }
     }
 
     pub fn plan<'a>(&mut self, request: &'a Request<'_>) -> Change<'a> {
@@ -69,7 +42,7 @@ impl<'s> Planner<'s> {
         for operation in operations {
             match self.operation(operation, true) {
                 Ok(change) => {
-                    self.stage(&change)?;
+                    self.nodes.stage(operation, &change)?;
                     changes.push(change);
                 }
                 // In Apache this is an exception that takes the whole multi with it.
@@ -164,7 +137,7 @@ impl<'s> Planner<'s> {
             false => path.into(),
         };
         path::validate(&path).map_err(|_| ErrorCode::BAD_ARGUMENTS)?;
-        if self.facts(&path).is_ok() {
+        if self.nodes.facts(&path).is_ok() {
             return Err(ErrorCode::NODE_EXISTS);
         }
         if parent.is_ephemeral {
@@ -181,7 +154,7 @@ impl<'s> Planner<'s> {
             return Err(ErrorCode::BAD_ARGUMENTS);
         }
         self.permitted(parent_path, Perms::DELETE)?;
-        let node = self.facts(path)?;
+        let node = self.nodes.facts(path)?;
         next_version(node.version, version)?;
         if node.child_count > 0 {
             return Err(ErrorCode::NOT_EMPTY);
@@ -189,55 +162,8 @@ impl<'s> Planner<'s> {
         Ok(Change::Delete { path: path.into(), reaped: false })
     }
 
-    /// Lets the later operations of a multi see this one.
-    fn stage(&mut self, change: &Change<'_>) -> Result<(), ErrorCode> {
-        let parent_of = |path| path::split(path).map_or("/", |(parent, _)| parent);
-        match change {
-            Change::Create { path, data, acl, kind, parent_children_created } => {
-                self.edit(parent_of(path), |parent| {
-                    parent.child_count += 1;
-                    parent.children_created = *parent_children_created;
-                })?;
-                let node = Facts {
-                    acl: acl.clone(),
-                    version: 0,
-                    aversion: 0,
-                    children_created: 0,
-                    child_count: 0,
-                    data_len: data_len(data),
-                    is_ephemeral: matches!(kind, NodeKind::Ephemeral(_)),
-                };
-                self.staged.insert(path.to_string(), Some(node));
-            }
-            Change::Delete { path, .. } => {
-                self.edit(parent_of(path), |parent| parent.child_count -= 1)?;
-                self.staged.insert(path.to_string(), None);
-            }
-            Change::SetData { path, data, version } => {
-                self.edit(path, |node| (node.version, node.data_len) = (*version, data_len(data)))?;
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn edit(&mut self, path: &str, edit: impl FnOnce(&mut Facts)) -> Result<(), ErrorCode> {
-        let mut facts = self.facts(path)?;
-        edit(&mut facts);
-        self.staged.insert(path.to_owned(), Some(facts));
-        Ok(())
-    }
-
-    fn facts(&self, path: &str) -> Result<Facts, ErrorCode> {
-        match self.staged.get(path) {
-            Some(staged) => staged.clone(),
-            None => self.state.tree.get(path).map(Facts::from),
-        }
-        .ok_or(ErrorCode::NO_NODE)
-    }
-
     fn permitted(&self, path: &str, perms: Perms) -> Result<Facts, ErrorCode> {
-        let facts = self.facts(path)?;
+        let facts = self.nodes.facts(path)?;
         self.caller.require(perms, &facts.acl, &self.state.settings)?;
         Ok(facts)
     }
@@ -294,10 +220,6 @@ fn next_version(current: i32, expected: i32) -> Result<i32, ErrorCode> {
         true => Ok(current.wrapping_add(1)),
         false => Err(ErrorCode::BAD_VERSION),
     }
-}
-
-fn data_len(data: &Buf<'_>) -> usize {
-    data.as_deref().map_or(0, <[u8]>::len)
 }
 
 fn borrow<'a>(data: &'a Buf<'_>) -> Buf<'a> {

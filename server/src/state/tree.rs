@@ -27,6 +27,8 @@ pub(crate) enum InsertError {
 pub(crate) struct Tree {
     nodes: Arena<Node>,
     payload_bytes: usize,
+    /// The size of all paths, less the names in which they end.
+    prefix_bytes: usize,
 }
 
 impl Tree {
@@ -34,7 +36,8 @@ impl Tree {
     pub const BUILT_IN: [&str; 4] = ["/", "/zookeeper", "/zookeeper/quota", "/zookeeper/config"];
 
     pub fn with_root(root: Node) -> Self {
-        let mut tree = Self { nodes: Arena::new(), payload_bytes: root.data_len() };
+        let mut tree =
+            Self { nodes: Arena::new(), payload_bytes: root.data_len(), prefix_bytes: 1 };
         tree.nodes.insert(root);
         tree
     }
@@ -61,6 +64,11 @@ impl Tree {
     /// The size of all names and data.
     pub fn payload_bytes(&self) -> usize {
         self.payload_bytes
+    }
+
+    /// The size of all full paths and data, which is what Apache reports.
+    pub fn approximate_data_size(&self) -> usize {
+        self.prefix_bytes + self.payload_bytes
     }
 
     /// An estimate of the memory that the nodes take.
@@ -90,6 +98,7 @@ impl Tree {
             return Err(InsertError::Exists);
         }
         node.name = name.into();
+        self.prefix_bytes += path.len() - name.len();
         self.payload_bytes += name.len() + node.data_len();
         let id = self.nodes.insert(node);
         self.edit_children(parent, |children, nodes| children.insert(id, nodes));
@@ -102,6 +111,7 @@ impl Tree {
         let id = self.child(parent, name).filter(|id| self.nodes[*id].child_count() == 0)?;
         self.edit_children(parent, |children, nodes| children.remove(id, nodes));
         let node = self.nodes.remove(id);
+        self.prefix_bytes -= path.len() - name.len();
         self.payload_bytes -= name.len() + node.data_len();
         Some(node)
     }

@@ -27,6 +27,7 @@ fn a_full_tree_refuses_growth_and_allows_the_rest() {
     world.ok(client, [set_data("/a", &[1; 1000]), set_data("/a", b""), create("/b", b"")]);
     world.ok(client, [delete("/a"), delete("/b")]);
     assert_eq!(world.state.tree().bytes(), Tree::initial().bytes());
+    assert_eq!(world.state.tree().approximate_data_size(), 44);
 }
 
 #[test]
