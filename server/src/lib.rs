@@ -1,10 +1,44 @@
-//! A standalone ZooKeeper-compatible server.
+//! A standalone server that speaks the ZooKeeper wire protocol, made for development and tests.
+//!
+//! [`Server::start`] gives a test a server of its own in about a millisecond. Its [`Controls`]
+//! expire sessions, lose replies and move the clock.
+//!
+//! ```
+//! use zoolet::{Fault, Server};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! use zookeeper_client::{Acls, Client, CreateMode};
+//!
+//! let server = Server::start()?;
+//! let client = Client::connect(&server.connect_string()).await?;
+//!
+//! server.add_fault(Fault::drop_reply().op("create").times(1))?;
+//! let options = CreateMode::Persistent.with_acls(Acls::anyone_all());
+//! assert!(client.create("/job", b"", &options).await.is_err());
+//! assert!(client.check_stat("/job").await?.is_some());
+//! # Ok(())
+//! # }
+//! ```
 
 mod config;
+mod control;
+mod engine;
+mod error;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
+mod http;
+mod monitor;
+mod net;
 mod security;
+mod server;
 mod state;
 mod storage;
 
 pub use config::{Config, ConfigError};
+pub use control::{ControlError, Fault, FaultRule, JournalEntry, JournalFilter};
+pub use engine::{Controls, EndpointInfo, SessionInfo, WatchInfo};
+pub use error::Error;
+pub use server::Server;
+pub use state::WatchKind;
+pub use zoolet_protocol::{ErrorCode, SessionId, Zxid};

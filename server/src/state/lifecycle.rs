@@ -18,11 +18,11 @@ impl State {
     ) -> Option<SessionId> {
         let is_new = request.session == SessionId(0);
         if request.last_zxid_seen > self.zxid {
-            effects.close(connection, "the client has seen a later zxid than this server has");
+            effects.refuse(connection, "the client has seen a later zxid than this server has");
             return None;
         }
         if is_new && self.sessions.iter().len() >= self.settings.sessions_max {
-            effects.close(connection, "there are too many sessions (zoolet.maxSessions)");
+            effects.refuse(connection, "there are too many sessions (zoolet.maxSessions)");
             return None;
         }
         let (shortest_ms, longest_ms) = self.settings.session_timeout_range();
@@ -130,6 +130,11 @@ impl State {
         if std::mem::replace(&mut self.sessions.expiry_paused, paused) {
             self.restart_timeouts(now);
         }
+    }
+
+    /// Counts a request that was answered elsewhere as a sign of life.
+    pub fn touch(&mut self, session: SessionId, now: Now) {
+        self.sessions.touch(session, now);
     }
 
     pub fn restart_timeouts(&mut self, now: Now) {

@@ -56,7 +56,7 @@ pub(crate) struct Now {
 }
 
 /// The caller's name for a connection.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ConnectionId(pub usize);
 
 /// A watch event on its way to one session.
@@ -76,6 +76,10 @@ pub(crate) trait Effects {
     fn notify(&mut self, to: ConnectionId, event: Event<'_>);
     /// The connection no longer has a session. What it was sent before still goes out.
     fn close(&mut self, connection: ConnectionId, reason: &'static str);
+    /// As `close`, for a reason that the operator should hear of.
+    fn refuse(&mut self, connection: ConnectionId, reason: &'static str) {
+        self.close(connection, reason);
+    }
     /// Comes before the transaction that ends the session.
     fn expired(&mut self, session: SessionId);
 }

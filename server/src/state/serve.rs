@@ -154,7 +154,8 @@ impl State {
         let (Some(Request::Auth { scheme, credential, .. }), Some(attachment)) =
             (request, attachment)
         else {
-            self.disconnect(call.session, "an auth request that is cut short", effects);
+            self.detach(call.session);
+            effects.refuse(call.connection, "an auth request that is cut short");
             return ErrorCode::MARSHALLING_ERROR.into();
         };
         match attachment.identities.authenticate(
@@ -180,7 +181,8 @@ impl State {
         effects: &mut impl Effects,
     ) -> Outcome {
         let outcome = call.reply(zxid, Err(error), effects);
-        self.disconnect(call.session, reason, effects);
+        self.detach(call.session);
+        effects.refuse(call.connection, reason);
         outcome
     }
 }

@@ -1,0 +1,35 @@
+//! Why a control was refused.
+
+use std::fmt::Display;
+
+/// A control that was refused. Unless it is [`ControlError::Storage`], nothing has changed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ControlError {
+    /// There is no such session, rule, endpoint, checkpoint or node.
+    #[error("{0}")]
+    NotFound(String),
+    /// An argument is bad. The message begins with its field.
+    #[error("{0}")]
+    Invalid(String),
+    /// A limit has been reached. The message names its setting.
+    #[error("{0}")]
+    Limit(String),
+    /// The data directory could not be read or written.
+    #[error("{0}")]
+    Storage(String),
+}
+
+impl ControlError {
+    pub(crate) fn not_found(what: impl Display) -> Self {
+        Self::NotFound(format!("there is no {what}"))
+    }
+
+    pub(crate) fn invalid(field: &str, reason: impl Display) -> Self {
+        Self::Invalid(format!("{field}: {reason}"))
+    }
+
+    pub(crate) fn limit(count: usize, what: &str, key: &str) -> Self {
+        Self::Limit(format!("there are {count} {what} already, which is the limit ({key})"))
+    }
+}

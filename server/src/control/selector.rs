@@ -1,0 +1,56 @@
+//! Picking requests by operation and path, for fault rules and journal filters alike.
+
+use zoolet_protocol::OpCode;
+
+use super::ControlError;
+
+const GLOB_BYTES_MAX: usize = 1024;
+
+/// The opcodes that go by one name. Clients pick among them without telling their users.
+const FAMILIES: [&[OpCode]; 3] = [
+    &[OpCode::CREATE, OpCode::CREATE2, OpCode::CREATE_CONTAINER, OpCode::CREATE_TTL],
+    &[OpCode::GET_CHILDREN, OpCode::GET_CHILDREN2],
+    &[OpCode::SET_WATCHES, OpCode::SET_WATCHES2],
+];
+
+/// One operation, or the family that it heads.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct OpPattern(OpCode);
+
+impl OpPattern {
+    pub fn new(name: &str) -> Result<Self, ControlError> {
+        let internal = [OpCode::ERROR, OpCode::CREATE_SESSION, OpCode::DELETE_CONTAINER];
+        let op = OpCode::from_name(name).filter(|op| !internal.contains(op));
+        op.map(Self).ok_or_else(|| {
+            let known = OpCode::ALL.iter().filter(|op| !internal.contains(op));
+            let known = known.filter_map(|op| op.name()).collect::<Vec<_>>().join(", ");
+            ControlError::invalid("op", format!("{name:?} is not one of {known}"))
+        })
+    }
+
+    pub fn matches(self, op: OpCode) -> bool {
+        op == self.0 || FAMILIES.iter().any(|family| family[0] == self.0 && family.contains(&op))
+    }
+}
+
+/// A glob in which `*` stays within a name, and `**` spans names.
+#[derive(Clone, Debug)]
+pub(super) struct PathPattern(String);
+
+impl PathPattern {
+    pub fn new(glob: &str) -> Result<Self, ControlError> {
+        let refuse = |reason: &dyn std::fmt::Display| ControlError::invalid("path", reason);
+        if glob.len() > GLOB_BYTES_MAX {
+            return Err(refuse(&format!("a glob has at most {GLOB_BYTES_MAX} bytes")));
+        }
+        if !glob.starts_with('/') && !glob.starts_with("**") {
+            return Err(refuse(&format!("{glob:?} matches no path: begin it with / or **")));
+        }
+        fast_glob::validate(glob).map_err(|error| refuse(&error))?;
+        Ok(Self(glob.to_owned()))
+    }
+
+    pub fn matches(&self, path: Option<&str>) -> bool {
+        path.is_some_and(|path| fast_glob::glob_match(&self.0, path))
+    }
+}

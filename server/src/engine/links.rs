@@ -1,0 +1,194 @@
+//! The engine's side of each connection: what waits to go out, and what it may do next.
+
+use std::net::{IpAddr, SocketAddr};
+use std::ops::{Index, IndexMut};
+use std::task::Waker;
+use std::time::Instant;
+
+use foldhash::HashMap;
+use slab::Slab;
+use zoolet_protocol::{SessionId, Zxid};
+
+use super::stats::{LastCall, Traffic};
+use crate::config::Limits;
+use crate::security::sasl::Login;
+use crate::state::ConnectionId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Phase {
+    /// No handshake has come so far.
+    New,
+    Attached(SessionId),
+    /// Its session is partitioned: it stays open, and all it sends is thrown away.
+    Muted(SessionId),
+    /// What is in the outbox still goes out.
+    Closing,
+    /// Not a ZooKeeper client, so it counts only towards the limits.
+    Http,
+}
+
+/// Whole frames on their way to one client.
+#[derive(Debug, Default)]
+pub(crate) struct Parcel {
+    pub bytes: Vec<u8>,
+    /// It may leave once this transaction is on disk.
+    pub(super) reveals: Zxid,
+    pub(super) event_bytes: usize,
+    /// How many requests it answers, how large they were, and when the first was taken up.
+    pub(super) requests: u32,
+    pub(super) request_bytes: usize,
+    pub(super) begun: Option<Instant>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Link {
+    pub peer: SocketAddr,
+    /// The index of its endpoint. A side port has none.
+    pub endpoint: Option<usize>,
+    pub phase: Phase,
+    pub established_ms: i64,
+    pub traffic: Traffic,
+    pub last_call: Option<LastCall>,
+    /// Requests whose replies have not been written yet.
+    pub outstanding: u32,
+    pub secure: bool,
+    /// The subject of the client's certificate.
+    pub subject: Option<String>,
+    /// The session of its handshake, which the state machine may still hold it for. Else zero.
+    pub(super) greeted_as: SessionId,
+    pub(super) outbox: Parcel,
+    pub(super) login: Login,
+    /// A fault rule holds its next request until then, on the steady clock.
+    pub(super) delayed_until_ms: Option<i64>,
+    /// What it holds of frames not served yet, and since when it has been stuck on the first.
+    pub(super) unserved: Option<(usize, Instant)>,
+    pub(super) awaits_sync: bool,
+    /// Absent while its task runs or is about to.
+    pub(super) waker: Option<Waker>,
+}
+
+impl Link {
+    pub fn session(&self) -> Option<SessionId> {
+        match self.phase {
+            Phase::Attached(session) => Some(session),
+            _ => None,
+        }
+    }
+
+    pub(super) fn wake(&mut self) {
+        if let Some(waker) = self.waker.take() {
+            waker.wake();
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Links {
+    table: Slab<Link>,
+    per_address: HashMap<IpAddr, usize>,
+    unserved_bytes: usize,
+}
+
+impl Links {
+    /// Every connection but the HTTP ones.
+    pub fn clients(&self) -> impl Iterator<Item = (ConnectionId, &Link)> {
+        let all = self.table.iter().map(|(key, link)| (ConnectionId(key), link));
+        all.filter(|(_, link)| link.phase != Phase::Http)
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Link> {
+        self.table.iter_mut().map(|(_, link)| link)
+    }
+
+    pub(super) fn get_mut(&mut self, id: ConnectionId) -> Option<&mut Link> {
+        self.table.get_mut(id.0)
+    }
+
+    /// Refuses with the limit that is in the way.
+    pub(super) fn add(
+        &mut self,
+        peer: SocketAddr,
+        endpoint: Option<usize>,
+        established_ms: i64,
+        limits: &Limits,
+    ) -> Result<ConnectionId, String> {
+        let (in_all, per_address) = (limits.connections, limits.connections_per_address);
+        if in_all > 0 && self.table.len() >= in_all {
+            return Err(format!("there are {in_all} connections already (maxCnxns)"));
+        }
+        let from_peer = self.per_address.entry(peer.ip()).or_default();
+        if per_address > 0 && *from_peer >= per_address {
+            return Err(format!("its address has {per_address} already (maxClientCnxns)"));
+        }
+        *from_peer += 1;
+        Ok(ConnectionId(self.table.insert(Link {
+            peer,
+            endpoint,
+            phase: Phase::New,
+            established_ms,
+            traffic: Traffic::default(),
+            last_call: None,
+            outstanding: 0,
+            secure: false,
+            subject: None,
+            greeted_as: SessionId(0),
+            outbox: Parcel::default(),
+            login: Login::default(),
+            delayed_until_ms: None,
+            unserved: None,
+            awaits_sync: false,
+            waker: None,
+        })))
+    }
+
+    pub(super) fn remove(&mut self, id: ConnectionId) -> Link {
+        self.set_unserved(id, None);
+        let link = self.table.remove(id.0);
+        if let Some(from_peer) = self.per_address.get_mut(&link.peer.ip()) {
+            *from_peer -= 1;
+            if *from_peer == 0 {
+                self.per_address.remove(&link.peer.ip());
+            }
+        }
+        link
+    }
+
+    pub(super) fn set_unserved(&mut self, id: ConnectionId, unserved: Option<(usize, Instant)>) {
+        let before = std::mem::replace(&mut self[id].unserved, unserved);
+        self.unserved_bytes -= before.map_or(0, |(bytes, _)| bytes);
+        self.unserved_bytes += unserved.map_or(0, |(bytes, _)| bytes);
+    }
+
+    /// The connections to close if unserved input is over `bytes_max`: those that have been stuck
+    /// the longest, and enough of them that the search is not soon needed again.
+    pub(super) fn hoarders(&mut self, bytes_max: usize) -> Vec<ConnectionId> {
+        if self.unserved_bytes <= bytes_max {
+            return Vec::new();
+        }
+        let mut stuck: Vec<_> =
+            self.clients().filter_map(|(id, link)| Some((link.unserved?.1, id))).collect();
+        stuck.sort_unstable();
+        let over = stuck.into_iter().map_while(|(_, id)| {
+            (self.unserved_bytes > bytes_max - bytes_max / 8).then(|| {
+                self.set_unserved(id, None);
+                id
+            })
+        });
+        over.collect()
+    }
+}
+
+/// An id is good until its connection has left.
+impl Index<ConnectionId> for Links {
+    type Output = Link;
+
+    fn index(&self, id: ConnectionId) -> &Link {
+        &self.table[id.0]
+    }
+}
+
+impl IndexMut<ConnectionId> for Links {
+    fn index_mut(&mut self, id: ConnectionId) -> &mut Link {
+        &mut self.table[id.0]
+    }
+}
