@@ -1,0 +1,74 @@
+use zoolet::{Config, Fault, JournalFilter, Server};
+use zoolet_protocol::Request;
+use zoolet_test_support::requests::*;
+
+use crate::{connect, start, start_with};
+
+fn lines(server: &Server, filter: JournalFilter) -> Vec<String> {
+    let entries = server.journal(&filter).unwrap().into_iter();
+    entries
+        .map(|it| {
+            format!("{} {} {} {}", it.op, it.path.as_deref().unwrap_or("-"), it.result, it.zxid)
+        })
+        .collect()
+}
+
+#[test]
+fn it_tells_the_story_in_order_with_causes_first() {
+    let (server, mut client) = start();
+    client.outcome(&exists("/a", true));
+    client.ok(&create("/a", b""));
+    client.ok(&Request::Ping);
+    client.ok(&multi([delete("/a"), delete("/b")]));
+    server.add_fault(Fault::drop_reply()).unwrap();
+    assert!(client.call(&delete("/a")).is_err());
+    server.expire(client.session).unwrap();
+    let story = [
+        "connect - Ok 0x1",
+        "exists /a NoNode 0x1",
+        "create /a Ok 0x2",
+        "event /a NodeCreated 0x2",
+        "multi - NoNode 0x3",
+        "delete /a RuntimeInconsistency 0x3",
+        "delete /b NoNode 0x3",
+        "delete /a drop-reply 0x4",
+        "disconnect - Ok 0x4",
+        "expire - Ok 0x5",
+    ];
+    assert_eq!(lines(&server, JournalFilter::default()), story);
+}
+
+#[test]
+fn filters_narrow_it() {
+    let (server, mut first) = start();
+    let mut second = connect(&server);
+    first.ok(&create("/a", b""));
+    second.ok(&create("/a/b", b""));
+    second.ok(&delete("/a/b"));
+    let all = JournalFilter::default;
+    assert_eq!(lines(&server, all().op("create").session(first.session)), ["create /a Ok 0x3"]);
+    assert_eq!(lines(&server, all().path("/a/*")), ["create /a/b Ok 0x4", "delete /a/b Ok 0x5"]);
+    assert_eq!(lines(&server, all().limit(1)), ["delete /a/b Ok 0x5"]);
+    assert_eq!(lines(&server, all().after(2).limit(1)), ["create /a Ok 0x3"]);
+    assert!(server.journal(&all().op("nope")).unwrap_err().to_string().starts_with("op: "));
+}
+
+#[test]
+fn it_keeps_the_newest_entries_and_cuts_long_paths() {
+    let (server, mut client) =
+        start_with(Config::default().set("zoolet.maxJournalEntries", "2").unwrap());
+    client.ok(&multi(["/a", "/b", "/c"].map(|path| create(path, b""))));
+    client.outcome(&exists(&format!("/{}", "é".repeat(5000)), false));
+    let entries = server.journal(&JournalFilter::default()).unwrap();
+    let shape: Vec<_> =
+        entries.iter().map(|it| (it.seq, it.path.as_ref().unwrap().len())).collect();
+    assert_eq!(shape, [(5, 2), (6, 1023)]);
+}
+
+#[test]
+fn it_holds_no_credentials() {
+    let (server, mut client) = start();
+    let credential = Some(b"user:hunter2".as_slice().into());
+    client.ok(&Request::Auth { kind: 0, scheme: Some("digest".into()), credential });
+    assert_eq!(lines(&server, JournalFilter::default().op("auth")), ["auth - Ok 0x1"]);
+}
