@@ -153,8 +153,8 @@ final class Run {
         if (onZoolet && suite == Suite.ZOOKEEPER) {
             command.add("-Dzookeeper.serverCnxnFactory=dev.zoolet.upstream.ZooletFactory");
         }
-        if (onZoolet && suite == Suite.CURATOR) {
-            classPath = "target/drop-in" + File.pathSeparator + classPath;
+        if (onZoolet) {
+            classPath = "target/on-zoolet" + File.pathSeparator + classPath;
         }
         command.addAll(List.of("-cp", classPath));
         return command;

@@ -19,7 +19,7 @@ enum Suite {
     ZOOKEEPER(".*/[^/$]*Test\\.class");
 
     private static final Set<String> START_THEIR_OWN_SERVER =
-            Set.of("ACLCountTest", "ACLTest", "RecoveryTest", "SessionTest");
+            Set.of("ACLCountTest", "ACLTest", "ClientPortBindTest", "RecoveryTest", "SessionTest");
 
     private final String classFiles;
 
