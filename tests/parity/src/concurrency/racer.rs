@@ -1,0 +1,171 @@
+//! One session of a race. It notes what happens, and judges nothing.
+
+use std::io::{ErrorKind, Write};
+use std::net::SocketAddr;
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail, ensure};
+use fastrand::Rng;
+use zoolet_protocol::{
+    ErrorCode, EventType, OpCode, OpResult, Request, RequestHeader, Response, Zxid, frame,
+};
+use zoolet_test_support::requests::{create, get_data, multi};
+use zoolet_test_support::{Client, Frame};
+
+use super::history::{Answer, Call, Heard, Operation, REGISTERS, Reply, Session, receipt};
+
+const BURST_REQUESTS_MAX: usize = 8;
+/// The client hangs up in the middle of one burst in so many.
+const BURSTS_PER_DROP: u32 = 12;
+
+struct Racer {
+    number: usize,
+    client: Client,
+    connection: usize,
+    session: Session,
+    /// What a client library would remember.
+    last_zxid: Zxid,
+    watching: [bool; REGISTERS.len()],
+    versions: [i32; REGISTERS.len()],
+}
+
+pub(super) fn run(
+    address: SocketAddr,
+    number: usize,
+    mut rng: Rng,
+    bursts: usize,
+) -> Result<Session> {
+    let mut racer = Racer {
+        number,
+        client: Client::connect(address)?,
+        connection: 0,
+        session: Session::default(),
+        last_zxid: Zxid(0),
+        watching: Default::default(),
+        versions: Default::default(),
+    };
+    for _ in 0..bursts {
+        let count = rng.usize(1..=BURST_REQUESTS_MAX);
+        let operations: Vec<_> = (0..count).map(|_| racer.choose(&mut rng)).collect();
+        let awaited = if rng.u32(..BURSTS_PER_DROP) == 0 { rng.usize(..count) } else { count };
+        if racer.exchange(&operations, awaited)? && awaited == count {
+            continue;
+        }
+        // Either the old connection goes first, or the server has to close it.
+        if rng.bool() {
+            let _ = racer.client.socket().shutdown(std::net::Shutdown::Both);
+        }
+        racer.client = racer.client.resume(address)?;
+        racer.connection += 1;
+        ensure!(racer.client.timeout_ms > 0, "session {number} has expired");
+        ensure!(racer.exchange(&[Operation::RestoreWatches], 1)?, "the new connection closed");
+    }
+    Ok(racer.session)
+}
+
+impl Racer {
+    fn choose(&self, rng: &mut Rng) -> Operation {
+        let register = rng.usize(..REGISTERS.len());
+        match rng.u8(..4) {
+            0 => Operation::Write { register, version: -1 },
+            1 => Operation::Write { register, version: self.versions[register] },
+            _ => Operation::Read { register, watch: rng.bool() },
+        }
+    }
+
+    /// Sends all in one write and reads `awaited` replies. Tells whether the connection lasted.
+    fn exchange(&mut self, operations: &[Operation], awaited: usize) -> Result<bool> {
+        let mut bytes = Vec::new();
+        for &operation in operations {
+            let index = self.session.calls.len();
+            let receipt = receipt(self.number, index);
+            let request = self.request(operation, &receipt);
+            frame::put(
+                &mut bytes,
+                &(RequestHeader { xid: index as i32, op: request.op() }, request),
+            );
+            let (connection, sent) = (self.connection, Instant::now());
+            self.session.calls.push(Call {
+                operation,
+                connection,
+                sent,
+                reply: None,
+                applied: None,
+            });
+        }
+        // A write fails only on a closed connection, which the next read reports.
+        let _ = self.client.socket().write_all(&bytes);
+        let mut replies = 0;
+        while replies < awaited {
+            let frame = match self.client.receive() {
+                Ok(frame) => frame,
+                Err(error) if error.kind() != ErrorKind::WouldBlock => return Ok(false),
+                Err(_) => bail!("the server neither answers nor hangs up"),
+            };
+            let heard = self.note(&frame).with_context(|| format!("unexpected {frame:?}"))?;
+            replies += usize::from(matches!(heard, Heard::Reply { .. }));
+            self.session.heard.push(heard);
+        }
+        Ok(true)
+    }
+
+    fn request<'a>(&self, operation: Operation, receipt: &'a str) -> Request<'a> {
+        match operation {
+            Operation::Read { register, watch } => get_data(REGISTERS[register], watch),
+            Operation::Write { register, version } => {
+                let (path, data) =
+                    (Some(REGISTERS[register].into()), Some(receipt.as_bytes().into()));
+                multi([Request::SetData { path, data, version }, create(receipt, b"")])
+            }
+            Operation::RestoreWatches => {
+                let watched = REGISTERS.into_iter().zip(self.watching).filter(|(_, on)| *on);
+                let data = Some(watched.map(|(path, _)| Some(path.into())).collect());
+                let (exist, child) = (Some(Vec::new()), Some(Vec::new()));
+                Request::SetWatches { since: self.last_zxid, data, exist, child }
+            }
+        }
+    }
+
+    /// `None` for a frame that nothing in this workload explains.
+    fn note(&mut self, frame: &Frame) -> Option<Heard> {
+        let zxid = frame.header.zxid;
+        if let Some((EventType::NODE_DATA_CHANGED, path)) = frame.event() {
+            let register = REGISTERS.iter().position(|known| *known == path)?;
+            self.watching[register] = false;
+            return Some(Heard::Event { register, zxid });
+        }
+        let index = usize::try_from(frame.header.xid).ok()?;
+        let call = self.session.calls.get_mut(index)?;
+        let answer = match call.operation {
+            Operation::Read { register, watch } => {
+                let Response::Data { data, stat } = frame.response(OpCode::GET_DATA).ok()? else {
+                    return None;
+                };
+                self.watching[register] |= watch;
+                self.versions[register] = stat.version;
+                Answer::Value {
+                    value: String::from_utf8(data?.into()).ok()?,
+                    version: stat.version,
+                }
+            }
+            Operation::Write { .. } => written(frame)?,
+            Operation::RestoreWatches => {
+                frame.response(OpCode::SET_WATCHES).ok().map(|_| Answer::Restored)?
+            }
+        };
+        call.reply = Some(Reply { received: Instant::now(), zxid, answer });
+        self.last_zxid = zxid;
+        Some(Heard::Reply { call: index })
+    }
+}
+
+fn written(frame: &Frame) -> Option<Answer> {
+    let Response::Multi { results } = frame.response(OpCode::MULTI).ok()? else { return None };
+    match results.0.first()? {
+        OpResult::Done(_, Response::Stat { stat }) => {
+            Some(Answer::Written { version: stat.version })
+        }
+        OpResult::Failed(ErrorCode::BAD_VERSION) => Some(Answer::BadVersion),
+        _ => None,
+    }
+}

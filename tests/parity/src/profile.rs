@@ -1,0 +1,96 @@
+//! The settings under which the servers are compared.
+
+use anyhow::{Context, Result};
+
+/// A named set of settings, given alike to both servers.
+#[derive(Debug)]
+pub struct Profile {
+    /// What transcripts and the command line call it.
+    pub name: &'static str,
+    settings: &'static [(&'static str, &'static str)],
+}
+
+/// Apache's default where zoolet has another, and a reaper that never runs during a script.
+const COMMON: [(&str, &str); 2] =
+    [("zookeeper.extendedTypesEnabled", "false"), ("znode.container.checkIntervalMs", "86400000")];
+/// So long that even the shortest session outlasts a script.
+const SLOW_TICK: (&str, &str) = ("tickTime", "100000");
+const TTL_NODES: (&str, &str) = ("zookeeper.extendedTypesEnabled", "true");
+const REQUIRE_LOGIN: (&str, &str) = ("zookeeper.enforce.auth.enabled", "true");
+
+static PROFILES: [Profile; 5] = [
+    Profile { name: "defaults", settings: &[("tickTime", "2000")] },
+    Profile {
+        name: "extended",
+        settings: &[
+            SLOW_TICK,
+            TTL_NODES,
+            ("zookeeper.enforceQuota", "true"),
+            // The credential `u:p`.
+            (
+                "zookeeper.DigestAuthenticationProvider.superDigest",
+                "u:Jq7wMyA/w2Vd5WIDAKdu4OIIFEQ=",
+            ),
+        ],
+    },
+    Profile {
+        name: "skip-acl",
+        settings: &[
+            SLOW_TICK,
+            ("zookeeper.skipACL", "yes"),
+            ("reconfigEnabled", "true"),
+            ("minSessionTimeout", "150000"),
+            ("maxSessionTimeout", "900000"),
+        ],
+    },
+    Profile {
+        name: "login",
+        settings: &[
+            SLOW_TICK,
+            TTL_NODES,
+            REQUIRE_LOGIN,
+            ("zookeeper.enforce.auth.schemes", "digest"),
+            (
+                "zookeeper.authProvider.1",
+                "org.apache.zookeeper.server.auth.SASLAuthenticationProvider",
+            ),
+            (
+                "zookeeper.authProvider.2",
+                "org.apache.zookeeper.server.auth.X509AuthenticationProvider",
+            ),
+        ],
+    },
+    Profile { name: "reaper", settings: &[TTL_NODES, ("znode.container.checkIntervalMs", "20")] },
+];
+
+impl Profile {
+    /// Every profile.
+    pub fn all() -> &'static [Self] {
+        &PROFILES
+    }
+
+    /// The profiles in which no clock decides a reply, so that any script can be compared.
+    pub fn clockless() -> impl Iterator<Item = &'static Self> {
+        PROFILES.iter().filter(|profile| profile.name != "reaper")
+    }
+
+    /// The profile called `name`.
+    pub fn named(name: &str) -> Result<&'static Self> {
+        PROFILES.iter().find(|profile| profile.name == name).with_context(|| {
+            format!("no profile {name:?} among {:?}", PROFILES.each_ref().map(|known| known.name))
+        })
+    }
+
+    /// Keys and values. A later one beats an earlier one.
+    pub(crate) fn settings(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        COMMON.iter().chain(self.settings).copied()
+    }
+
+    pub(crate) fn allows_short_timeouts(&self) -> bool {
+        self.settings.contains(&SLOW_TICK)
+    }
+
+    pub(crate) fn requires_login(&self) -> bool {
+        self.settings.contains(&REQUIRE_LOGIN)
+    }
+}

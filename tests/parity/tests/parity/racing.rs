@@ -1,0 +1,53 @@
+use zoolet::{Config, Fault, Server};
+use zoolet_parity::concurrency::{Promise, race};
+
+use crate::saboteur::{DELAY_EVENTS, HONEST, IGNORE_VERSIONS, SWAP_WRITES, Tamper, proxy};
+
+#[track_caller]
+fn assert_keeps_every_promise(server: &Server) {
+    let history = race(server.address(), 1, 8, 150).unwrap();
+    history.check().unwrap();
+    assert!(history.events() > 0 && history.unacknowledged_writes() > 0, "too tame: {history}");
+}
+
+#[test]
+fn a_server_in_memory_keeps_every_promise() {
+    assert_keeps_every_promise(&Server::start().unwrap());
+}
+
+/// Here replies and events wait for the disk.
+#[test]
+fn a_durable_server_keeps_every_promise() {
+    let directory = tempfile::tempdir().unwrap();
+    let config = Config::default().data_dir(directory.path());
+    assert_keeps_every_promise(&Server::with_config(config).unwrap());
+}
+
+#[test]
+fn injected_faults_break_no_promise() {
+    let server = Server::start().unwrap();
+    let faults = [
+        Fault::drop_request(),
+        Fault::drop_reply(),
+        Fault::delay(std::time::Duration::from_millis(1)),
+    ];
+    for (fault, seed) in faults.into_iter().zip(1..) {
+        server.add_fault(fault.op("multi").probability(0.02, seed)).unwrap();
+    }
+    assert_keeps_every_promise(&server);
+}
+
+/// A single client, so that the outcome follows from the seed.
+fn broken_by(requests: Tamper, replies: Tamper) -> Option<Promise> {
+    let server = Server::start().unwrap();
+    let history = race(proxy(server.address(), requests, replies), 1, 1, 60).unwrap();
+    history.check().err().map(|violation| violation.promise)
+}
+
+#[test]
+fn the_check_fails_when_a_promise_is_broken_on_purpose() {
+    assert_eq!(broken_by(HONEST, HONEST), None);
+    assert_eq!(broken_by(HONEST, DELAY_EVENTS), Some(Promise::EventOrder));
+    assert_eq!(broken_by(SWAP_WRITES, HONEST), Some(Promise::SessionOrder));
+    assert_eq!(broken_by(IGNORE_VERSIONS, HONEST), Some(Promise::Linearizability));
+}
