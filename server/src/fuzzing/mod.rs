@@ -3,9 +3,11 @@
 //! Each module has a `run`, which panics when its input shows a fault, and `seeds` to start from.
 
 pub mod jaas;
+pub mod log;
 pub mod requests;
 pub mod sasl;
 mod script;
+pub mod snapshot;
 
 #[cfg(test)]
 mod tests;

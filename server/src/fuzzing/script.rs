@@ -74,6 +74,11 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
     topics.into_iter().chain([all]).map(|topic| [start.clone(), topic].concat()).collect()
 }
 
+/// Writes and reads, and then time enough for every session to expire.
+pub(super) fn brief() -> Vec<u8> {
+    [asks(0, &writes()), asks(0, &reads()), sessions()].concat()
+}
+
 fn writes() -> Vec<Request<'static>> {
     let acl = || Some(vec![Acl::OPEN]);
     let set = Request::SetData { path: at("/a/b"), data: Some(b"yz".into()), version: -1 };

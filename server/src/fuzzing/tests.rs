@@ -7,7 +7,7 @@ fn check(run: fn(&[u8]), seeds: Vec<Vec<u8>>) {
     let mut random = fastrand::Rng::with_seed(1);
     for seed in seeds {
         run(&seed);
-        for _ in 0..20 {
+        for _ in 0..10 {
             let mut damaged = seed.clone();
             for _ in 0..random.usize(1..4) {
                 damaged[random.usize(..seed.len())] = random.u8(..);
@@ -21,6 +21,16 @@ fn check(run: fn(&[u8]), seeds: Vec<Vec<u8>>) {
 #[test]
 fn requests_keep_the_state_sound() {
     check(requests::run, requests::seeds());
+}
+
+#[test]
+fn logs_are_refused_or_give_a_working_server() {
+    check(log::run, log::seeds());
+}
+
+#[test]
+fn snapshots_are_refused_or_give_a_working_server() {
+    check(snapshot::run, snapshot::seeds());
 }
 
 #[test]

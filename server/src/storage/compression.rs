@@ -36,7 +36,7 @@ pub(super) fn unpack<'a>(mut source: impl Read + 'a) -> io::Result<Box<dyn Read 
 }
 
 /// Packs what `content` writes into `out`.
-pub(super) fn pack(
+pub(crate) fn pack(
     compression: Compression,
     out: &mut dyn Write,
     content: impl FnOnce(&mut dyn Write) -> io::Result<()>,

@@ -5,7 +5,7 @@
 //! [`snapshotter`] thread writes copies of the state, and [`recovery`] reads it all back.
 
 mod committer;
-mod compression;
+pub(crate) mod compression;
 mod directory;
 mod disk;
 mod error;
@@ -17,7 +17,7 @@ mod offline;
 mod payload;
 mod progress;
 mod queue;
-mod record;
+pub(crate) mod record;
 mod recovery;
 pub(crate) mod snapshot;
 mod snapshotter;

@@ -11,14 +11,14 @@ use super::payload;
 use crate::state::Txn;
 
 /// The magic, version 2 and database 0.
-pub(super) const FILE_HEADER: &[u8; 16] = b"ZKLG\0\0\0\x02\0\0\0\0\0\0\0\0";
-pub(super) const HEADER_BYTES: usize = 12;
+pub(crate) const FILE_HEADER: &[u8; 16] = b"ZKLG\0\0\0\x02\0\0\0\0\0\0\0\0";
+pub(crate) const HEADER_BYTES: usize = 12;
 const END: u8 = b'B';
 const BEGINS_BATCH: u8 = 0;
 const CONTINUES_BATCH: u8 = 1;
 
 /// Adds a record that [`seal`] has yet to finish.
-pub(super) fn put(txn: &Txn<'_>, out: &mut Vec<u8>) {
+pub(crate) fn put(txn: &Txn<'_>, out: &mut Vec<u8>) {
     0_i64.encode(out);
     payload::with_length(out, |out| {
         payload::encode(txn, out);
@@ -28,7 +28,7 @@ pub(super) fn put(txn: &Txn<'_>, out: &mut Vec<u8>) {
 }
 
 /// Finishes the records that one sync will cover.
-pub(super) fn seal(mut batch: &mut [u8]) {
+pub(crate) fn seal(mut batch: &mut [u8]) {
     let mut mark = BEGINS_BATCH;
     while let Some(size) = claimed_size(batch) {
         let record;
@@ -40,7 +40,7 @@ pub(super) fn seal(mut batch: &mut [u8]) {
 }
 
 /// The size that the record at the start of `bytes` gives for itself, framing included.
-pub(super) fn claimed_size(bytes: &[u8]) -> Option<usize> {
+pub(crate) fn claimed_size(bytes: &[u8]) -> Option<usize> {
     let length = u32::from_be_bytes(*bytes.get(8..)?.first_chunk()?);
     Some((length as usize).saturating_add(HEADER_BYTES + 1))
 }

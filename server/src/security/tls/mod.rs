@@ -25,6 +25,7 @@ use crate::config::{ClientAuth, TlsConfig};
 
 /// Reads the stores, and refuses whatever in `config` cannot be honoured.
 pub(crate) fn acceptor(config: &TlsConfig) -> Result<TlsAcceptor, SecurityError> {
+    #[allow(deprecated, reason = "it lacks post-quantum key exchange, but builds anywhere")]
     let mut provider = ring::default_provider();
     provider.cipher_suites = cipher_suites(&config.cipher_suites, provider.cipher_suites)?;
     let provider = Arc::new(provider);

@@ -1,0 +1,2 @@
+#![no_main]
+zoolet_fuzz::target!(log);
