@@ -149,6 +149,8 @@ final class Run {
             // Apache's build sets these for all its tests. The first two give each JVM its own ports.
             command.addAll(List.of("-Dtest.junit.threads=" + JOBS, "-Dzookeeper.junit.threadid=" + slot));
             command.add("-Dzookeeper.DigestAuthenticationProvider.superDigest=super:D/InIHSb7yEEbrWz8b9l71RjZJU=");
+            // Two tests set these after their server has started, which only one in their own JVM can notice.
+            command.addAll(List.of("-Dzookeeper.letAnySaslUserDoX=anyone", "-Dzookeeper.superUser.1=other_super"));
         }
         if (onZoolet && suite == Suite.ZOOKEEPER) {
             command.add("-Dzookeeper.serverCnxnFactory=dev.zoolet.upstream.ZooletFactory");
