@@ -77,6 +77,7 @@ pub(super) const KEYS: &[(&str, Apply)] = &[
     ("enforce.auth.schemes", |c, v| list(v).map(|v| c.stated.enforced_schemes = v)),
     ("allowSaslFailedClients", |c, v| boolean(v).map(|v| c.sasl.allow_failed_clients = v)),
     ("java.security.auth.login.config", |c, v| optional(jaas_path(v)).map(|v| c.sasl.jaas_file = v)),
+    ("zoolet.rootSaslUsers", |c, v| list(v).map(|v| c.sasl.root_users = v)),
     ("sasl.serverconfig", |c, v| optional(v).map(|v| c.sasl.jaas_section = v)),
 
     // TLS

@@ -136,6 +136,8 @@ pub(crate) struct SaslConfig {
     pub jaas_section: Option<String>,
     /// Names and passwords from flags and variables.
     pub users: Vec<(String, Secret)>,
+    /// `zoolet.rootSaslUsers`: if there are any, the top of a new tree is open to them alone.
+    pub root_users: Vec<String>,
     /// `zookeeper.allowSaslFailedClients`.
     pub allow_failed_clients: bool,
 }

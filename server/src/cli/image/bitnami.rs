@@ -1,0 +1,94 @@
+//! The variables, volume and SASL users of Bitnami's `zookeeper` image.
+
+use anyhow::{Result, ensure};
+use zoolet::Config;
+
+use super::environment::{Environment, Setting};
+
+pub const CONF_DIR: &str = "/opt/bitnami/zookeeper/conf";
+const DATA_DIR: &str = "/bitnami/zookeeper/data";
+const PROMETHEUS: &str = "org.apache.zookeeper.metrics.prometheus.PrometheusMetricsProvider";
+
+/// Besides those that it shares with the official image.
+pub const VARIABLES: &[(&str, &str)] = &[
+    ("ZOO_PORT_NUMBER", "clientPort"),
+    ("ZOO_MAX_CNXNS", "maxCnxns"),
+    ("ZOO_MAX_SESSION_TIMEOUT", "maxSessionTimeout"),
+    ("ZOO_SNAPCOUNT", "snapCount"),
+    ("ZOO_PRE_ALLOC_SIZE", "preAllocSize"),
+    ("ZOO_AUTOPURGE_INTERVAL", "autopurge.purgeInterval"),
+    ("ZOO_AUTOPURGE_RETAIN_COUNT", "autopurge.snapRetainCount"),
+    ("ZOO_ADMIN_SERVER_ADDRESS", "admin.serverAddress"),
+    ("ZOO_ADMIN_SERVER_PORT_NUMBER", "admin.serverPort"),
+    ("ZOO_PROMETHEUS_METRICS_PORT_NUMBER", "metricsProvider.httpPort"),
+];
+
+const SWITCHES: &[(&str, &str)] = &[
+    ("ZOO_ENABLE_ADMIN_SERVER", "admin.enableServer"),
+    ("ZOO_RECONFIG_ENABLED", "reconfigEnabled"),
+];
+
+pub const TLS_VARIABLES: &[(&str, &str)] = &[
+    ("ZOO_TLS_PORT_NUMBER", "secureClientPort"),
+    ("ZOO_TLS_CLIENT_AUTH", "ssl.clientAuth"),
+    ("ZOO_TLS_CLIENT_KEYSTORE_FILE", "ssl.keyStore.location"),
+    ("ZOO_TLS_CLIENT_KEYSTORE_PASSWORD", "ssl.keyStore.password"),
+    ("ZOO_TLS_CLIENT_KEYSTORE_TYPE", "ssl.keyStore.type"),
+    ("ZOO_TLS_CLIENT_TRUSTSTORE_FILE", "ssl.trustStore.location"),
+    ("ZOO_TLS_CLIENT_TRUSTSTORE_PASSWORD", "ssl.trustStore.password"),
+    ("ZOO_TLS_CLIENT_TRUSTSTORE_TYPE", "ssl.trustStore.type"),
+];
+
+pub fn settings(environment: &Environment) -> Result<Vec<Setting>> {
+    let is_on = |name| environment.switch(name).map(|switch| switch == Some(true));
+    let mut settings = Vec::new();
+    if environment.has_volume(DATA_DIR, "/bitnami") {
+        settings.extend(Setting::defaults(&[("dataDir", DATA_DIR), ("dataLogDir", DATA_DIR)]));
+    }
+    // That image does not start without one of these, so they tell that we stand in for it.
+    if is_on("ALLOW_ANONYMOUS_LOGIN")? || is_on("ZOO_ENABLE_AUTH")? {
+        let own = [("4lw.commands.whitelist", "srvr, mntr"), ("admin.enableServer", "false")];
+        settings.extend(Setting::defaults(&own));
+    }
+    if is_on("ZOO_ENABLE_PROMETHEUS_METRICS")? {
+        settings.extend(Setting::defaults(&[("metricsProvider.className", PROMETHEUS)]));
+    }
+    if is_on("ZOO_TLS_CLIENT_ENABLE")? {
+        settings.extend(Setting::defaults(&[("secureClientPort", "3181")]));
+        settings.extend(environment.settings(TLS_VARIABLES)?);
+    }
+    settings.extend(environment.settings(VARIABLES)?);
+    for (name, key) in SWITCHES {
+        settings
+            .extend(environment.switch(name)?.map(|on| Setting::new(name, key, &on.to_string())));
+    }
+    for (name, value) in environment.variables() {
+        // EXTRA is the official image's.
+        let key = name.strip_prefix("ZOO_CFG_").filter(|key| !key.starts_with("EXTRA"));
+        settings.extend(key.map(|key| Setting::new(name, &key.replace('_', "."), value)));
+    }
+    Ok(settings)
+}
+
+/// As in that image, a client need not log in, but the top of a new tree is closed to all but these
+/// users.
+pub fn add_users(config: Config, environment: &Environment) -> Result<Config> {
+    if environment.switch("ZOO_ENABLE_AUTH")? != Some(true) {
+        return Ok(config);
+    }
+    let list = |name| -> Result<Vec<String>> {
+        let text = environment.get(name)?.unwrap_or_default();
+        Ok(text.split([',', ';', ' ']).filter(|item| !item.is_empty()).map(Into::into).collect())
+    };
+    let (users, passwords) = (list("ZOO_SERVER_USERS")?, list("ZOO_SERVER_PASSWORDS")?);
+    ensure!(!users.is_empty(), "ZOO_ENABLE_AUTH is on, but ZOO_SERVER_USERS is not set");
+    ensure!(
+        users.len() == passwords.len(),
+        "ZOO_SERVER_USERS has {} names, but ZOO_SERVER_PASSWORDS has {} passwords",
+        users.len(),
+        passwords.len(),
+    );
+    let config = config.set("zoolet.rootSaslUsers", users.join(","))?;
+    let logins = users.into_iter().zip(passwords);
+    Ok(logins.fold(config, |config, (user, password)| config.sasl_user(user, password)))
+}

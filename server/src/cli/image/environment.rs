@@ -1,0 +1,131 @@
+//! What a container was started with: its variables and its volumes.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+/// In rising order of precedence, as on the JVM's command line.
+const JVM_FLAGS: [&str; 3] = ["KAFKA_OPTS", "SERVER_JVMFLAGS", "JVMFLAGS"];
+
+/// How the properties that the server reads begin. The rest are for the JVM itself.
+const PROPERTIES: [&str; 7] = [
+    "zookeeper.",
+    "zoolet.",
+    "jute.",
+    "znode.",
+    "readonlymode.",
+    "java.security.auth.login.config",
+    "java.security.krb5.",
+];
+
+/// One line of a zoo.cfg, and the variable that it came from.
+#[derive(Clone)]
+pub struct Setting {
+    pub source: String,
+    pub key: String,
+    pub value: String,
+}
+
+impl Setting {
+    pub fn new(source: &str, key: &str, value: &str) -> Self {
+        Self { source: source.into(), key: key.into(), value: value.into() }
+    }
+
+    pub fn defaults(pairs: &[(&str, &str)]) -> Vec<Self> {
+        pairs.iter().map(|(key, value)| Self::new("the image's default", key, value)).collect()
+    }
+
+    /// A `server.N` line for each of `servers`, so that an ensemble is refused as in a zoo.cfg.
+    pub fn servers<'a>(source: &str, servers: impl Iterator<Item = &'a str>) -> Vec<Self> {
+        let numbered = (1..).zip(servers.filter(|server| !server.trim().is_empty()));
+        numbered.map(|(id, server)| Self::new(source, &format!("server.{id}"), server)).collect()
+    }
+}
+
+pub struct Environment {
+    variables: BTreeMap<String, String>,
+    is_volume: fn(&Path) -> bool,
+}
+
+impl Environment {
+    pub fn of_process() -> Self {
+        let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+        let variables = std::env::vars_os().map(|(name, value)| (text(name), text(value)));
+        Self::new(variables, is_mount_point)
+    }
+
+    pub fn new(
+        variables: impl Iterator<Item = (String, String)>,
+        is_volume: fn(&Path) -> bool,
+    ) -> Self {
+        // Kubernetes sets ZOOKEEPER_CLIENT_PORT=tcp://... if a service is named zookeeper-client.
+        let is_set = |value: &str| !value.is_empty() && !value.starts_with("tcp://");
+        let trimmed = variables.map(|(name, value)| (name, value.trim().to_owned()));
+        Self { variables: trimmed.filter(|(_, value)| is_set(value)).collect(), is_volume }
+    }
+
+    /// The variable, or what is in the file that `NAME_FILE` names, which is how secrets are mounted.
+    pub fn get(&self, name: &str) -> Result<Option<String>> {
+        let Some(path) = self.variables.get(&format!("{name}_FILE")) else {
+            return Ok(self.variables.get(name).cloned());
+        };
+        let text =
+            fs::read_to_string(path).with_context(|| format!("{name}_FILE: cannot read {path}"))?;
+        Ok(Some(text.trim_start_matches('\u{feff}').trim().into()))
+    }
+
+    /// A variable that says yes or no.
+    pub fn switch(&self, name: &str) -> Result<Option<bool>> {
+        match self.get(name)?.map(|value| value.to_lowercase()).as_deref() {
+            None => Ok(None),
+            Some("yes" | "true" | "1") => Ok(Some(true)),
+            Some("no" | "false" | "0") => Ok(Some(false)),
+            Some(other) => bail!("{name}: expected \"yes\" or \"no\", found {other:?}"),
+        }
+    }
+
+    /// A setting for each variable in `table` that is set.
+    pub fn settings(&self, table: &[(&str, &str)]) -> Result<Vec<Setting>> {
+        let mut settings = Vec::new();
+        for (name, key) in table {
+            settings.extend(self.get(name)?.map(|value| Setting::new(name, key, &value)));
+        }
+        Ok(settings)
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.variables.iter()
+    }
+
+    /// Whether a volume is mounted on `path`, or on a directory above it as far as `top`.
+    pub fn has_volume(&self, path: &str, top: &str) -> bool {
+        Path::new(path).ancestors().take_while(|path| path.starts_with(top)).any(self.is_volume)
+    }
+
+    /// The `-Dkey=value` words. Apache's scripts split them at spaces and know no quotes.
+    pub fn java_properties(&self) -> Result<Vec<Setting>> {
+        let mut settings = Vec::new();
+        for name in JVM_FLAGS {
+            let flags = self.get(name)?.unwrap_or_default();
+            for word in flags.split_whitespace() {
+                if word.starts_with(['"', '\'']) {
+                    bail!("{name}: a flag begins with a quote, which is taken literally here");
+                }
+                let Some(property) = word.strip_prefix("-D") else { continue };
+                let (key, value) = property.split_once('=').unwrap_or((property, ""));
+                if PROPERTIES.iter().any(|prefix| key.starts_with(prefix)) {
+                    settings.push(Setting::new(name, key, value));
+                }
+            }
+        }
+        Ok(settings)
+    }
+}
+
+fn is_mount_point(path: &Path) -> bool {
+    let device = |path: &Path| fs::metadata(path).map(|metadata| metadata.dev()).ok();
+    device(path).is_some_and(|own| device(&path.join("..")) != Some(own))
+}

@@ -1,0 +1,145 @@
+//! Each case gives variables, and the zoo.cfg that the image in question would have written.
+
+use super::*;
+
+const OFFICIAL: &str = "dataDir=/data dataLogDir=/datalog tickTime=2000";
+
+fn configured(variables: &[(&str, &str)], is_volume: fn(&Path) -> bool) -> Result<Config> {
+    let variables = variables.iter().map(|&(name, value)| (name.into(), value.into()));
+    configure(&Environment::new(variables, is_volume), None)
+}
+
+fn from_words(words: &str) -> Config {
+    let mut pairs = words.split_whitespace().map(|word| word.split_once('=').unwrap());
+    pairs
+        .try_fold(Config::apache_defaults(), |config, (key, value)| config.set(key, value))
+        .unwrap()
+}
+
+#[track_caller]
+fn check_volumes(variables: &[(&str, &str)], is_volume: fn(&Path) -> bool, expected: &str) {
+    let expected = from_words(&format!("{OFFICIAL} {expected}"));
+    assert_eq!(
+        format!("{:#?}", configured(variables, is_volume).unwrap()),
+        format!("{expected:#?}")
+    );
+}
+
+#[track_caller]
+fn check(variables: &[(&str, &str)], expected: &str) {
+    check_volumes(variables, |_| false, expected);
+}
+
+#[test]
+fn the_official_variables() {
+    check(&[], "clientPort=2181");
+    check(
+        &[
+            ("ZOO_DATA_DIR", "/d"),
+            ("ZOO_TICK_TIME", " 500\r"),
+            ("ZOO_MAX_CLIENT_CNXNS", ""),
+            ("ZOO_4LW_COMMANDS_WHITELIST", "srvr, mntr"),
+            ("ZOO_ADMINSERVER_ENABLED", "false"),
+            ("ZOO_SERVERS", "server.1=zoo1:2888:3888;2182"),
+            ("ZOO_CFG_EXTRA", "snapCount=9  enforceQuota=true"),
+        ],
+        "dataDir=/d tickTime=500 4lw.commands.whitelist=srvr,mntr admin.enableServer=false \
+         server.1=zoo1:2888:3888;2182 snapCount=9 enforceQuota=true",
+    );
+}
+
+#[test]
+fn jvm_flags_beat_the_variables_and_leave_the_jvms_own_alone() {
+    check(
+        &[
+            ("ZOO_4LW_COMMANDS_WHITELIST", "ruok"),
+            ("SERVER_JVMFLAGS", "-Djute.maxbuffer=1 -Dzookeeper.4lw.commands.whitelist=*"),
+            ("JVMFLAGS", "-Xmx1g -Djute.maxbuffer=2 -Dssl.other=1 -Dcom.sun.management.jmxremote"),
+            ("KAFKA_OPTS", "-Djava.security.auth.login.config=/jaas"),
+        ],
+        "clientPort=2181 4lw.commands.whitelist=* jute.maxbuffer=2 \
+         java.security.auth.login.config=/jaas",
+    );
+}
+
+#[test]
+fn confluents_variables() {
+    check(
+        &[("ZOOKEEPER_CLIENT_PORT", "32181"), ("ZOOKEEPER_SERVERS", "zk:2888:3888;")],
+        "clientPort=32181 tickTime=3000 server.1=zk:2888:3888",
+    );
+    check(
+        &[("ZOOKEEPER_SECURE_CLIENT_PORT", "2182"), ("ZOOKEEPER_TICK_TIME", "100")],
+        "secureClientPort=2182 tickTime=100",
+    );
+    check(&[("ZOOKEEPER_CLIENT_PORT", "tcp://10.0.0.7:2181")], "clientPort=2181");
+}
+
+#[test]
+fn bitnamis_variables() {
+    check(
+        &[
+            ("ALLOW_ANONYMOUS_LOGIN", "yes"),
+            ("ZOO_PORT_NUMBER", "2182"),
+            ("ZOO_RECONFIG_ENABLED", "YES"),
+            ("ZOO_TLS_CLIENT_ENABLE", "true"),
+            ("ZOO_TLS_CLIENT_KEYSTORE_FILE", "/k.jks"),
+            ("ZOO_CFG_znode_container_checkIntervalMs", "5"),
+        ],
+        "clientPort=2182 reconfigEnabled=true secureClientPort=3181 ssl.keyStore.location=/k.jks \
+         znode.container.checkIntervalMs=5 4lw.commands.whitelist=srvr,mntr \
+         admin.enableServer=false",
+    );
+}
+
+#[test]
+fn the_data_is_where_a_volume_is() {
+    let both = "dataDir=/var/lib/zookeeper/data dataLogDir=/var/lib/zookeeper/log clientPort=2181";
+    check_volumes(&[], |path| path == "/var/lib/zookeeper", both);
+    let one = "dataDir=/var/lib/zookeeper/data clientPort=2181";
+    check_volumes(&[], |path| path == "/var/lib/zookeeper/data", one);
+    let bitnami = "dataDir=/bitnami/zookeeper/data dataLogDir=/bitnami/zookeeper/data";
+    check_volumes(&[], |path| path == "/bitnami", &format!("{bitnami} clientPort=2181"));
+    check_volumes(&[], |path| path == "/var" || path == "/", "clientPort=2181");
+}
+
+#[test]
+fn every_variable_in_the_tables_names_a_real_key() {
+    let tables =
+        [official::VARIABLES, confluent::VARIABLES, bitnami::VARIABLES, bitnami::TLS_VARIABLES];
+    for (name, key) in tables.concat() {
+        // An unknown key would neither change anything nor be refused.
+        let outcome = Config::default().set(key, "!").map(|config| format!("{config:?}"));
+        assert_ne!(outcome, Ok(format!("{:?}", Config::default())), "{name}");
+    }
+}
+
+#[test]
+fn a_refusal_names_the_variable_and_no_secret() {
+    let auth = ("ZOO_ENABLE_AUTH", "yes");
+    let cases: &[(&[(&str, &str)], &str)] = &[
+        (&[("ZOO_TICK_TIME", "2s")], "ZOO_TICK_TIME: tickTime: expected a whole number"),
+        (
+            &[("ZOO_SERVERS", "server.1=a:1:2;3 server.2=b:1:2;3")],
+            "ZOO_SERVERS: server.2: server.1",
+        ),
+        (&[("ZOO_SERVERS", "a:1:2,b:1:2")], "ZOO_SERVERS: server.2: server.1 is set too"),
+        (&[("ZOOKEEPER_SERVERS", "a:1:2;b:1:2")], "ZOOKEEPER_SERVERS: server.2: server.1 is set"),
+        (&[("ZOO_CFG_EXTRA", "snapCount=9 hunter2")], "ZOO_CFG_EXTRA: word 2 is not"),
+        (&[("ZOO_CFG_EXTRA", "\"ssl.keyStore.password=hunter2\"")], "ZOO_CFG_EXTRA: word 1 is not"),
+        (&[("JVMFLAGS", "\"-Dzookeeper.x=hunter2\"")], "JVMFLAGS: a flag begins with a quote"),
+        (&[("JVMFLAGS", "-Djava.security.krb5.conf=/k")], "JVMFLAGS: java.security.krb5.conf: "),
+        (&[("ZOOKEEPER_SSL_CRL", "true")], "ZOOKEEPER_SSL_CRL: ssl.crl: zoolet does not support"),
+        (&[("ZOO_ENABLE_AUTH", "on")], "ZOO_ENABLE_AUTH: expected \"yes\" or \"no\""),
+        (&[auth], "ZOO_ENABLE_AUTH is on, but ZOO_SERVER_USERS is not set"),
+        (
+            &[auth, ("ZOO_SERVER_USERS", "a,b"), ("ZOO_SERVER_PASSWORDS", "hunter2")],
+            "ZOO_SERVER_USERS has 2 names, but ZOO_SERVER_PASSWORDS has 1",
+        ),
+        (&[auth, ("ZOO_SERVER_USERS_FILE", "/no/such")], "ZOO_SERVER_USERS_FILE: cannot read"),
+    ];
+    for (variables, expected) in cases {
+        let error = format!("{:#}", configured(variables, |_| false).unwrap_err());
+        assert!(error.starts_with(expected) && !error.contains("hunter2"), "{error}");
+    }
+}

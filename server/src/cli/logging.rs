@@ -1,0 +1,24 @@
+//! Logs on standard error, filtered by `RUST_LOG`.
+
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+pub fn start(default: Level) {
+    let wanted = std::env::var("RUST_LOG").ok().filter(|text| !text.trim().is_empty());
+    let parsed = wanted.map(|text| text.trim().parse::<Targets>()).transpose();
+    let mut filter = parsed.as_ref().ok().cloned().flatten().unwrap_or_default();
+    // A filter meant for the program under test must not hide the server's warnings.
+    if filter.default_level().is_none() {
+        filter = filter.with_default(default);
+    }
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        // It would report a closed standard error on standard error, and panic.
+        .log_internal_errors(false);
+    tracing_subscriber::registry().with(lines).with(filter).init();
+    if let Err(error) = parsed {
+        tracing::warn!("RUST_LOG is ignored: {error}");
+    }
+}

@@ -1,0 +1,85 @@
+//! The command line: one file for each command.
+
+mod image;
+mod logging;
+mod options;
+mod run;
+mod serve;
+mod status;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+use tracing::Level;
+
+const EXAMPLES: &str = "\
+Examples:
+  zoolet                          Serve from memory on localhost:2181
+  zoolet --data-dir ./data        Keep the data between runs
+  zoolet --config zoo.cfg         Stand in for an Apache server
+  zoolet --listen 127.0.0.1:0     Pick a free port, and print it
+  zoolet run -- mvn test          Give one command a server of its own
+
+Open http://localhost:2181 in a browser to see the tree.
+Logs go to standard error; RUST_LOG=debug shows more, and RUST_LOG=warn less.";
+
+/// A ZooKeeper-compatible server for development and tests.
+///
+/// With no command, zoolet serves until it is interrupted. Flags beat the environment, which beats
+/// the zoo.cfg.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    serve: serve::Serve,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Status(status::Status),
+    ZkServer(Box<image::ZkServer>),
+    /// Print a script that completes zoolet's commands in a shell
+    ///
+    /// For example, add `source <(zoolet completions bash)` to ~/.bashrc.
+    Completions {
+        /// The shell that will read the script
+        shell: Shell,
+    },
+}
+
+impl Cli {
+    pub fn execute(self) -> Result<ExitCode> {
+        let serving = match &self.command {
+            Some(Command::ZkServer(stand_in)) => stand_in.serves(),
+            command => command.is_none(),
+        };
+        logging::start(if serving { Level::INFO } else { Level::WARN });
+        match self.command {
+            None => self.serve.execute()?,
+            Some(Command::Run(run)) => return run.execute(),
+            Some(Command::Status(status)) => status.execute()?,
+            Some(Command::ZkServer(stand_in)) => stand_in.execute()?,
+            Some(Command::Completions { shell }) => print_completions(shell)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Prints an error and its causes on one line.
+pub fn report(error: &anyhow::Error) {
+    // With standard error closed there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "zoolet: {error:#}");
+}
+
+fn print_completions(shell: Shell) -> io::Result<()> {
+    // Through a buffer, because the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "zoolet", &mut script);
+    io::stdout().write_all(&script)
+}

@@ -1,0 +1,114 @@
+//! The flags that describe a server, shared by every command that starts one.
+
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueHint};
+use zoolet::Config;
+
+#[derive(Args)]
+#[command(next_help_heading = "Server options")]
+pub struct ServerOptions {
+    /// Take clients at HOST:PORT, or at PORT on 127.0.0.1
+    ///
+    /// Port 0 picks a free one. Repeat the flag for several endpoints of the one server. Without
+    /// it, the port is the zoo.cfg's, or else 2181 on 127.0.0.1 and ::1.
+    #[arg(long, value_name = "ADDR", env = "ZOOLET_LISTEN", value_delimiter = ',')]
+    #[arg(value_parser = parse_address)]
+    pub listen: Vec<SocketAddr>,
+
+    /// Keep the data in DIR, in Apache ZooKeeper's format, not only in memory
+    #[arg(long, value_name = "DIR", env = "ZOOLET_DATA_DIR", value_hint = ValueHint::DirPath)]
+    data_dir: Option<PathBuf>,
+
+    /// Read Apache ZooKeeper's zoo.cfg, and take Apache's defaults with it
+    #[arg(long, value_name = "FILE", env = "ZOOLET_CONFIG")]
+    pub config: Option<PathBuf>,
+
+    /// Set a zoo.cfg key or zookeeper.* property, such as tickTime=100 (repeatable)
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+
+    /// Start from the tree in FILE, and return to it on reset
+    ///
+    /// FILE is JSON or YAML that maps paths to data, or an Apache snapshot or data directory.
+    #[arg(long, value_name = "FILE", env = "ZOOLET_FIXTURE")]
+    fixture: Option<PathBuf>,
+
+    /// Require this bearer token on the control routes
+    ///
+    /// Without one, the routes are open only if there is no zoo.cfg and every listener is on
+    /// loopback. Other users of the machine can read a flag, but not the variable.
+    #[arg(long, value_name = "TOKEN", env = "ZOOLET_CONTROL_TOKEN", hide_env_values = true)]
+    pub control_token: Option<String>,
+
+    /// Let this user log in by SASL DIGEST-MD5 (repeatable)
+    #[arg(long, value_name = "NAME=PASSWORD", env = "ZOOLET_SASL_USER", hide_env_values = true)]
+    sasl_user: Vec<String>,
+}
+
+impl ServerOptions {
+    /// The zoo.cfg or else the developer's defaults, with the flags on top.
+    pub fn to_config(&self) -> Result<Config> {
+        self.apply(match &self.config {
+            Some(file) => Config::from_file(file)?,
+            None => Config::default().set("clientPort", "2181")?,
+        })
+    }
+
+    /// Lays every flag but `--config` over `config`.
+    pub fn apply(&self, mut config: Config) -> Result<Config> {
+        // Pairs are split here, because clap would repeat a malformed secret in its message.
+        for setting in &self.set {
+            let (key, value) = split_pair(setting).context("--set takes KEY=VALUE")?;
+            config = config.set(key, value).context("--set")?;
+        }
+        for user in &self.sasl_user {
+            let (name, password) = split_pair(user).context("--sasl-user takes NAME=PASSWORD")?;
+            config = config.sasl_user(name, password);
+        }
+        config = self.listen.iter().copied().fold(config, Config::listen);
+        config = self.data_dir.iter().fold(config, Config::data_dir);
+        config = self.fixture.iter().fold(config, Config::fixture);
+        Ok(self.control_token.iter().fold(config, Config::control_token))
+    }
+}
+
+fn split_pair(text: &str) -> Option<(&str, &str)> {
+    text.split_once('=').filter(|(name, _)| !name.trim().is_empty())
+}
+
+/// Of a name's addresses IPv4 comes first, as for `clientPortAddress`.
+fn parse_address(text: &str) -> Result<SocketAddr, String> {
+    let text = text.trim();
+    if let Ok(port) = text.parse() {
+        return Ok((Ipv4Addr::LOCALHOST, port).into());
+    }
+    let found = text.to_socket_addrs().map_err(|error| {
+        format!("{error}; expected an address such as 2181, 0.0.0.0:2181 or [::1]:2181")
+    })?;
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "the name has no address".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use crate::cli::Cli;
+
+    #[test]
+    fn the_first_endpoint_follows_the_flags() {
+        for (flags, expected) in [
+            ("", "127.0.0.1:2181"),
+            ("--set clientPort=7", "127.0.0.1:7"),
+            ("--listen 7 --listen 8", "127.0.0.1:7"),
+            ("--listen localhost:7", "127.0.0.1:7"),
+            ("--listen [::]:7 --set clientPort=8", "[::]:7"),
+        ] {
+            let cli = Cli::parse_from(["zoolet"].into_iter().chain(flags.split_whitespace()));
+            let address = cli.serve.options.to_config().unwrap().client_address().unwrap();
+            assert_eq!(address.to_string(), expected, "{flags}");
+        }
+    }
+}

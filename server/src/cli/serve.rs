@@ -1,0 +1,75 @@
+//! `zoolet` with no command: serve until told to stop.
+
+use std::io::{self, Write};
+
+use anyhow::{Context, Result};
+use clap::Args;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::oneshot;
+use zoolet::{Config, Server};
+
+use super::options::ServerOptions;
+
+#[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    pub options: ServerOptions,
+
+    /// Stop when standard input closes, so that the server dies with whatever started it
+    #[arg(long)]
+    stop_with_stdin: bool,
+}
+
+impl Serve {
+    pub fn execute(&self) -> Result<()> {
+        self.serve(self.options.to_config()?)
+    }
+
+    pub fn serve(&self, config: Config) -> Result<()> {
+        raise_open_file_limit();
+        let server = Server::with_config(config)?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+        let reason = runtime.block_on(self.announce_and_wait(&server))?;
+        tracing::info!("stopping: {reason}");
+        Ok(server.stop()?)
+    }
+
+    /// Returns why the server should stop.
+    async fn announce_and_wait(&self, server: &Server) -> Result<&'static str> {
+        // Before the ready line, so that whoever reads it can stop the server cleanly.
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let mut terminate = signal(SignalKind::terminate())?;
+        writeln!(io::stdout(), "zoolet listening on {}", server.address())
+            .context("cannot write to standard output")?;
+        tokio::select! {
+            _ = interrupt.recv() => Ok("SIGINT"),
+            _ = terminate.recv() => Ok("SIGTERM"),
+            () = end_of_stdin(), if self.stop_with_stdin => Ok("standard input closed"),
+            error = server.failed() => Err(error.into()),
+        }
+    }
+}
+
+async fn end_of_stdin() {
+    let (reading, ended) = oneshot::channel::<()>();
+    // Not one of the runtime's threads, which it would wait for on exit.
+    std::thread::spawn(move || {
+        let _reading = reading;
+        io::copy(&mut io::stdin(), &mut io::sink())
+    });
+    let _ = ended.await;
+}
+
+/// Each client takes a descriptor, and the usual soft limit is only 1,024, or 256 on macOS.
+pub fn raise_open_file_limit() {
+    // macOS calls its hard limit infinite, and refuses more than this.
+    const OPEN_MAX: u64 = 10_240;
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.unwrap_or(OPEN_MAX);
+    if limit.current.is_some_and(|current| current < wanted)
+        && let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit })
+    {
+        tracing::warn!("cannot raise the limit on open files to {wanted}: {error}");
+    }
+}

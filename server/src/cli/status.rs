@@ -1,0 +1,82 @@
+//! `zoolet status`: a health check.
+
+use std::io::{self, Read, Write};
+use std::net::TcpStream;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::Args;
+
+const ANSWER_BYTES_MAX: u64 = 4096;
+
+/// Print a server's figures; exit 0 only if it answers
+///
+/// This works with Apache ZooKeeper too.
+#[derive(Args)]
+pub struct Status {
+    /// HOST:PORT, or a connect string, of which any one server must answer
+    #[arg(env = "ZOOKEEPER_CONNECT", default_value = "localhost:2181")]
+    server: String,
+
+    /// How long to wait for each server
+    #[arg(long, value_name = "MS", default_value_t = 5000)]
+    timeout_ms: u64,
+}
+
+impl Status {
+    pub fn execute(&self) -> Result<()> {
+        let timeout = Duration::from_millis(self.timeout_ms);
+        let mut outcome = Err(anyhow!("no server is named"));
+        for address in addresses(&self.server) {
+            outcome = outcome.or_else(|_| probe(address, timeout, srvr));
+        }
+        Ok(io::stdout().write_all(outcome?.as_bytes())?)
+    }
+}
+
+/// Connects and asks `question`, with one deadline for all of it, the look-up of the name included.
+pub fn probe(
+    address: String,
+    timeout: Duration,
+    question: fn(TcpStream) -> Result<String>,
+) -> Result<String> {
+    let failure = format!("no ZooKeeper server answers at {address}");
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        sender.send(TcpStream::connect(address).map_err(Into::into).and_then(question))
+    });
+    let timed_out = |_| Err(anyhow!("timed out after {} ms", timeout.as_millis()));
+    receiver.recv_timeout(timeout).unwrap_or_else(timed_out).context(failure)
+}
+
+/// The one four-letter word that no whitelist can turn off.
+pub fn srvr(mut stream: TcpStream) -> Result<String> {
+    stream.write_all(b"srvr")?;
+    let mut answer = Vec::new();
+    stream.take(ANSWER_BYTES_MAX).read_to_end(&mut answer)?;
+    let answer = String::from_utf8_lossy(&answer);
+    ensure!(!answer.is_empty(), "the connection was closed");
+    let serving = answer.lines().any(|line| line.starts_with("Mode: "));
+    ensure!(serving, "the reply was {:?}", answer.lines().next().unwrap_or_default());
+    Ok(answer.into())
+}
+
+/// Takes `a:2181,b/chroot`, as clients do, and a bare port, as `--listen` does.
+fn addresses(connect_string: &str) -> impl Iterator<Item = String> {
+    let hosts = connect_string.split('/').next().unwrap_or_default();
+    hosts.split(',').map(str::trim).filter(|host| !host.is_empty()).map(|host| match host {
+        port if port.parse::<u16>().is_ok() => format!("localhost:{port}"),
+        name if !name.contains(':') || name.ends_with(']') => format!("{name}:2181"),
+        address => address.into(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_connect_string_gives_its_addresses() {
+        let addresses: Vec<_> = super::addresses("a:1, b,[::1],[::1]:2,3,/app/x").collect();
+        assert_eq!(addresses, ["a:1", "b:2181", "[::1]:2181", "[::1]:2", "localhost:3"]);
+    }
+}
