@@ -38,6 +38,8 @@ pub(crate) struct Parcel {
     pub(super) requests: u32,
     pub(super) request_bytes: usize,
     pub(super) begun: Option<Instant>,
+    /// How many of them made a transaction.
+    pub(super) writes: u32,
 }
 
 #[derive(Debug)]

@@ -24,15 +24,16 @@ use tokio::sync::{Notify, watch};
 use zoolet_protocol::SessionId;
 
 pub use controls::*;
-pub(crate) use links::{Parcel, Phase};
+pub(crate) use links::{Link, Parcel, Phase};
 use outputs::Outputs;
 pub(crate) use requests::Appetite;
 pub(crate) use seat::{Seat, Standing};
+pub(crate) use stats::Latency;
 
 use crate::config::{Config, Transport};
 use crate::control::{Clock, Rules, fixture};
 use crate::error::{Cause, Error};
-use crate::security::sasl::Users;
+use crate::security::sasl::{Users, reserve_top};
 use crate::state::{ConnectionId, Now, State, Tree};
 use crate::storage::{Progress, Storage, StorageError};
 
@@ -56,6 +57,8 @@ pub(crate) struct Core {
     pub clock: Clock,
     /// As of the taking of the lock.
     pub now: Now,
+    /// What `stmk` sets and `gtmk` tells. It has no other effect.
+    pub trace_mask: i64,
     instant: Instant,
     config: Arc<Config>,
     users: Option<Users>,
@@ -81,7 +84,8 @@ impl Engine {
         let config = Arc::new(config);
         let users = Users::load(&config.sasl).map_err(Cause::from)?;
         let fixture = config.fixture.as_deref().map(|path| fixture::load(path, &config));
-        let fixture = fixture.transpose().map_err(Cause::from)?.unwrap_or_else(Tree::initial);
+        let mut fixture = fixture.transpose().map_err(Cause::from)?.unwrap_or_else(Tree::initial);
+        reserve_top(&mut fixture, &config.sasl.root_users);
         let (clock, instant) = (Clock::start(), Instant::now());
         let (settings, now) = (config.state.clone(), clock.read(instant));
         let (storage, state) = if config.storage.data_dir.is_some() {
@@ -102,6 +106,7 @@ impl Engine {
                 endpoints,
                 clock,
                 now,
+                trace_mask: stats::APACHE_TRACE_MASK,
                 instant,
                 config,
                 users,
@@ -120,7 +125,8 @@ impl Engine {
         // The time that loading took is not the clients' fault.
         core.state.restart_timeouts(core.now);
         // A data directory that has been used keeps its tree.
-        if self.config.fixture.is_some() && core.state.zxid().0 == 0 {
+        let is_prepared = self.config.fixture.is_some() || !self.config.sasl.root_users.is_empty();
+        if is_prepared && core.state.zxid().0 == 0 {
             core.replace_tree(self.fixture.clone())?;
         }
         Ok(())

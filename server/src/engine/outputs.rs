@@ -92,6 +92,8 @@ impl Outputs {
             link.outstanding -= spent.requests;
             link.traffic.latency.add(spent.requests, instant - begun);
             self.traffic.latency.add(spent.requests, instant - begun);
+            self.totals.writes.add(spent.writes, instant - begun);
+            self.totals.reads.add(spent.requests - spent.writes, instant - begun);
         }
         self.totals.bytes_sent += spent.bytes.len() as u64;
         if (self.spare.capacity() + 1..=SPARE_BYTES_MAX).contains(&spent.bytes.capacity()) {
@@ -140,7 +142,9 @@ impl Outputs {
         if link.phase == Phase::Closing {
             return None;
         }
+        let body_start = link.outbox.bytes.len() + frame::PREFIX_BYTES;
         frame::put(&mut link.outbox.bytes, message);
+        self.totals.add_reply(link.outbox.bytes.len() - body_start);
         link.outbox.reveals = self.recorded;
         link.traffic.sent += 1;
         self.traffic.sent += 1;

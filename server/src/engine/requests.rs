@@ -5,7 +5,6 @@ use zoolet_protocol::{
     SessionId, frame,
 };
 
-use super::stats::LastCall;
 use super::{Core, Phase};
 use crate::control::{Effect, Happening, Strike, Verdict, inner_operations};
 use crate::state::{Call, ConnectionId, Effects, Identities, Outcome, failed_multi};
@@ -69,6 +68,7 @@ impl Core {
         if !self.is_running(id) {
             return self.outputs.close(id, "its endpoint is stopped");
         }
+        let before = self.state.zxid();
         let (phase, session, verdict) = if self.partitioned.contains(&request.session) {
             (Phase::Muted(request.session), request.session, Verdict::Partitioned)
         } else {
@@ -86,6 +86,8 @@ impl Core {
                 }
             }
         };
+        self.count_handshake(id, &request);
+        self.count_call(id, OpCode::CREATE_SESSION, 0, before);
         let link = &mut self.outputs.links[id];
         (link.phase, link.greeted_as) = (phase, session);
         self.outputs.journal.record(
@@ -118,6 +120,7 @@ impl Core {
         if !matches!(effect, Some(Effect::Delay { .. })) {
             self.outputs.admit_request(connection, body.len(), self.instant);
         }
+        let before = self.state.zxid();
         let (outcome, verdict) = match (strike, request) {
             (Some(strike), Some(request)) => self.misbehave(call, request, strike),
             _ => (self.answer(call, op, request), None),
@@ -136,9 +139,10 @@ impl Core {
                     .amend(seq + 1 + index as u64, (verdict.unwrap_or(Verdict::Code(error)), zxid));
             }
         }
-        let last_call = &mut self.outputs.links[connection].last_call;
-        let cxid = if xid >= 0 { xid } else { last_call.map_or(-1, |last| last.cxid) };
-        *last_call = Some(LastCall { op, cxid, zxid, wall_ms: self.now.wall_ms });
+        self.count_call(connection, op, xid, before);
+        if matches!(op, OpCode::AUTH | OpCode::SASL) && outcome.error != ErrorCode::OK {
+            self.outputs.totals.logins_failed += 1;
+        }
         !matches!(effect, Some(Effect::Delay { .. }))
     }
 

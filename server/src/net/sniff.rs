@@ -71,7 +71,7 @@ async fn welcome_securely(
 async fn dispatch(stream: impl Stream, first: [u8; 4], seat: Seat, deadline: Instant) {
     match Language::of(first) {
         Language::ZooKeeper => connection::serve(stream, first, seat, deadline).await,
-        Language::FourLetterWord => Box::pin(answer_word(stream, first, seat)).await,
+        Language::FourLetterWord => Box::pin(answer_word(stream, first, seat, deadline)).await,
         Language::Http => {
             seat.turn_to_http();
             Box::pin(crate::http::serve(seat.engine.clone(), rewind(first, stream), seat.peer))
@@ -81,13 +81,18 @@ async fn dispatch(stream: impl Stream, first: [u8; 4], seat: Seat, deadline: Ins
     }
 }
 
-async fn answer_word(stream: impl Stream, word: [u8; 4], seat: Seat) {
+async fn answer_word(mut stream: impl Stream, word: [u8; 4], seat: Seat, deadline: Instant) {
     let engine = &seat.engine;
     if !seat.endpoint_is_running() {
         return;
     }
     let word = String::from_utf8_lossy(&word);
-    let Some(answer) = crate::monitor::four_letter(engine, &word) else {
+    let mask = match crate::monitor::takes_mask(&engine.config, &word) {
+        true => within(deadline, &seat, stream.read_i64()).await,
+        false => Some(0),
+    };
+    let Some(mask) = mask else { return };
+    let Some(answer) = crate::monitor::four_letter(engine, &word, mask) else {
         return seat.expel(format!("{word:?} is not a four-letter word"));
     };
     let engine = engine.clone();

@@ -6,11 +6,13 @@ pub(crate) mod jaas;
 use std::collections::HashMap;
 use std::path::Path;
 
+use zoolet_protocol::{Acl, Perms};
+
 pub(crate) use digest::{Login, Step};
 
 use super::{SecurityError, read_text};
 use crate::config::SaslConfig;
-use crate::state::Secret;
+use crate::state::{AclList, Secret, Tree};
 
 const DEFAULT_SECTION: &str = "Server";
 
@@ -29,6 +31,19 @@ impl Users {
             return Ok(None);
         }
         Ok(Some(Self(from_file.into_iter().flatten().chain(config.users.clone()).collect())))
+    }
+}
+
+/// Gives the top of `tree` to `users` alone, if there are any, as Bitnami's image does.
+pub(crate) fn reserve_top(tree: &mut Tree, users: &[String]) {
+    let entries = users.iter().map(|user| Acl::new(Perms::ALL, "sasl", user).to_static());
+    let acl = AclList::new(entries.collect());
+    for path in ["/", "/zookeeper", "/zookeeper/quota"] {
+        if !users.is_empty()
+            && let Some(node) = tree.get_mut(path)
+        {
+            node.acl = acl.clone();
+        }
     }
 }
 

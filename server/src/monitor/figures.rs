@@ -1,0 +1,149 @@
+//! The figures of the server as a whole, under Apache's names.
+
+use std::fs;
+
+use rustix::process::{Resource, getrlimit};
+use serde_json::Number;
+
+use super::listings;
+use crate::engine::{Core, Engine, Latency};
+
+/// A latency in Apache's unit. The bounds are rounded outwards, so the average lies between them.
+pub(super) struct Millis {
+    pub min: u64,
+    pub average: f64,
+    pub max: u64,
+    pub sum: f64,
+    pub count: u64,
+}
+
+impl Millis {
+    pub fn of(latency: &Latency) -> Self {
+        let sum = latency.total.as_micros() as f64 / 1e3;
+        Self {
+            min: latency.min.as_millis() as u64,
+            average: (sum / latency.count.max(1) as f64 * 1e4).round() / 1e4,
+            max: latency.max.as_micros().div_ceil(1000) as u64,
+            sum,
+            count: latency.count,
+        }
+    }
+}
+
+/// What `srvr` tells. It is cheap to read, because health checks ask all the time.
+pub(super) struct Vitals {
+    pub latency: Millis,
+    pub received: u64,
+    pub sent: u64,
+    pub connections: usize,
+    pub outstanding: u64,
+    pub zxid: i64,
+    pub nodes: usize,
+    pub uptime_ms: u64,
+    /// The last, the least and the greatest. -1 before the first reply.
+    pub reply_bytes: [i64; 3],
+}
+
+impl Vitals {
+    pub fn read(core: &Core) -> Self {
+        let (outputs, links) = (&core.outputs, || core.outputs.links.clients());
+        let sizes = outputs.totals.reply_bytes;
+        Self {
+            latency: Millis::of(&outputs.traffic.latency),
+            received: outputs.traffic.received,
+            sent: outputs.traffic.sent,
+            connections: links().count(),
+            outstanding: links().map(|(_, link)| u64::from(link.outstanding)).sum(),
+            zxid: core.state.zxid().0,
+            // Apache has the root twice, as "/" and as "".
+            nodes: core.state.tree().node_count() + 1,
+            uptime_ms: core.clock.uptime().as_millis() as u64,
+            reply_bytes: sizes.map_or([-1; 3], |s| [s.last, s.min, s.max].map(|n| n as i64)),
+        }
+    }
+}
+
+pub(super) enum Figure {
+    Gauge(Number),
+    Counter(u64),
+    Summary(Millis),
+}
+
+pub(super) struct Metric {
+    pub name: &'static str,
+    pub help: &'static str,
+    pub figure: Figure,
+}
+
+fn gauge(value: impl Into<Number>) -> Figure {
+    Figure::Gauge(value.into())
+}
+
+fn decimal(value: f64) -> Number {
+    Number::from_f64(value).unwrap_or(0.into())
+}
+
+pub(super) fn metrics(engine: &Engine) -> Vec<Metric> {
+    use Figure::{Counter, Gauge, Summary};
+
+    // The listing takes a descriptor of its own.
+    let open_files = fs::read_dir("/dev/fd").map_or(-1, |files| files.count() as i64 - 1);
+    let open_files_max = getrlimit(Resource::Nofile).current.map_or(-1, |limit| limit as i64);
+    let core = &*engine.lock();
+    let (state, totals, vitals) = (&core.state, &core.outputs.totals, Vitals::read(core));
+    let ephemerals: usize = state.sessions().map(|(_, session)| session.ephemeral_count()).sum();
+    let [last_reply, min_reply, max_reply] = vitals.reply_bytes;
+
+    #[rustfmt::skip]
+    let table = [
+        ("avg_latency", "Mean time to answer a request, in ms", Gauge(decimal(vitals.latency.average))),
+        ("max_latency", "Longest time to answer a request, in ms", gauge(vitals.latency.max)),
+        ("min_latency", "Shortest time to answer a request, in ms", gauge(vitals.latency.min)),
+        ("packets_received", "Frames from clients", gauge(vitals.received)),
+        ("packets_sent", "Replies and events to clients", gauge(vitals.sent)),
+        ("num_alive_connections", "Open connections, less the HTTP ones", gauge(vitals.connections)),
+        ("outstanding_requests", "Requests whose replies have not left yet", gauge(vitals.outstanding)),
+        ("znode_count", "Nodes, with the root counted twice", gauge(vitals.nodes)),
+        ("watch_count", "Data watches and child watches", gauge(listings::watch_count(state))),
+        ("ephemerals_count", "Ephemeral nodes", gauge(ephemerals)),
+        ("approximate_data_size", "Bytes in all paths and data", gauge(state.tree().approximate_data_size())),
+        ("global_sessions", "Sessions, connected or not", gauge(state.sessions().len())),
+        ("local_sessions", "Zero on a standalone server", gauge(0)),
+        ("uptime", "Real time since the start, in ms", gauge(vitals.uptime_ms)),
+        ("open_file_descriptor_count", "Files and sockets that the process has open", gauge(open_files)),
+        ("max_file_descriptor_count", "The limit on open files", gauge(open_files_max)),
+        ("last_client_response_size", "Bytes in the latest reply", gauge(last_reply)),
+        ("min_client_response_size", "Bytes in the smallest reply", gauge(min_reply)),
+        ("max_client_response_size", "Bytes in the largest reply", gauge(max_reply)),
+        ("auth_failed_count", "Failed logins", gauge(totals.logins_failed)),
+        ("non_mtls_local_conn_count", "Connections without TLS to a unified port, from loopback", gauge(totals.unsecured_local)),
+        ("non_mtls_remote_conn_count", "Connections without TLS to a unified port, from elsewhere", gauge(totals.unsecured_remote)),
+        ("connection_request_count", "Handshakes", Counter(totals.handshakes)),
+        ("connection_revalidate_count", "Handshakes that asked to resume a session", Counter(totals.resumptions)),
+        ("connection_rejected", "Connections refused at a limit", Counter(totals.connections_rejected)),
+        ("stale_sessions_expired", "Sessions that expired", Counter(totals.sessions_expired)),
+        ("bytes_received_count", "Bytes in requests", Counter(totals.bytes_received)),
+        ("response_bytes", "Bytes in replies and events", Counter(totals.bytes_sent)),
+        ("readlatency", "Time to answer a read, in ms", Summary(Millis::of(&totals.reads))),
+        ("updatelatency", "Time to answer a write, in ms", Summary(Millis::of(&totals.writes))),
+        ("zoolet_connections_accepted", "Connections accepted, of any kind", Counter(totals.connections_accepted)),
+        ("zoolet_watch_events_sent", "Watch events sent", Counter(totals.events_sent)),
+    ];
+    table.into_iter().map(|(name, help, figure)| Metric { name, help, figure }).collect()
+}
+
+/// The metrics as `mntr` has them, with a summary spread over five names.
+pub(super) fn flattened(engine: &Engine) -> Vec<(String, Number)> {
+    let spread = |Metric { name, figure, .. }| match figure {
+        Figure::Gauge(value) => vec![(name.into(), value)],
+        Figure::Counter(value) => vec![(name.into(), value.into())],
+        Figure::Summary(Millis { min, average, max, sum, count }) => vec![
+            (format!("avg_{name}"), decimal(average)),
+            (format!("min_{name}"), min.into()),
+            (format!("max_{name}"), max.into()),
+            (format!("cnt_{name}"), count.into()),
+            (format!("sum_{name}"), (sum as u64).into()),
+        ],
+    };
+    metrics(engine).into_iter().flat_map(spread).collect()
+}

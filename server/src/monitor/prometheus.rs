@@ -1,0 +1,20 @@
+//! Prometheus's text format. Its client libraries would add `_total` to Apache's names.
+
+use super::figures::{Figure, Metric, Millis, metrics};
+use crate::engine::Engine;
+
+pub(super) const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
+
+pub(super) fn exposition(engine: &Engine) -> String {
+    let family = |Metric { name, help, figure }| {
+        let (kind, samples) = match figure {
+            Figure::Gauge(value) => ("gauge", format!("{name} {value}")),
+            Figure::Counter(value) => ("counter", format!("{name} {value}")),
+            Figure::Summary(Millis { count, sum, .. }) => {
+                ("summary", format!("{name}_count {count}\n{name}_sum {sum}"))
+            }
+        };
+        format!("# HELP {name} {help}\n# TYPE {name} {kind}\n{samples}\n")
+    };
+    metrics(engine).into_iter().map(family).collect()
+}
