@@ -36,9 +36,12 @@ mod state;
 mod storage;
 
 pub use config::{Config, ConfigError};
+pub use control::fixture::{Dump, FixtureError};
 pub use control::{ControlError, Fault, FaultRule, JournalEntry, JournalFilter};
-pub use engine::{Controls, EndpointInfo, SessionInfo, WatchInfo};
+pub use engine::{
+    ChildInfo, Controls, EndpointInfo, Lifetime, Matches, NodeInfo, SessionInfo, WatchInfo,
+};
 pub use error::Error;
 pub use server::Server;
 pub use state::WatchKind;
-pub use zoolet_protocol::{ErrorCode, SessionId, Zxid};
+pub use zoolet_protocol::{ErrorCode, SessionId, Stat, Zxid};

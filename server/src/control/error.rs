@@ -12,6 +12,9 @@ pub enum ControlError {
     /// An argument is bad. The message begins with its field.
     #[error("{0}")]
     Invalid(String),
+    /// The tree does not allow the edit: the node exists, has children or has another version.
+    #[error("{0}")]
+    Conflict(String),
     /// A limit has been reached. The message names its setting.
     #[error("{0}")]
     Limit(String),

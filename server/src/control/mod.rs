@@ -6,7 +6,7 @@ mod fault;
 pub(crate) mod fixture;
 pub(crate) mod hex;
 mod journal;
-mod notation;
+pub(crate) mod notation;
 mod rules;
 mod selector;
 

@@ -14,7 +14,7 @@ const LETTERS: [(char, Perms); 5] = [
 ];
 
 /// Reads entries as zkCli takes them, such as `world:anyone:r`.
-pub(super) fn parse_acl(entries: &[impl AsRef<str>]) -> Result<AclList, String> {
+pub(crate) fn parse_acl(entries: &[impl AsRef<str>]) -> Result<AclList, String> {
     // A tree from a secured server is still of use on one with no logins.
     let settings = Settings { sasl_scheme: true, x509_scheme: true, ..Settings::default() };
     let parse = |text: &str| {
@@ -43,7 +43,7 @@ pub(super) fn parse_acl(entries: &[impl AsRef<str>]) -> Result<AclList, String> 
     entries.collect::<Result<_, _>>().map(AclList::new)
 }
 
-pub(super) fn acl_text(acl: &AclList) -> Vec<String> {
+pub(crate) fn acl_text(acl: &AclList) -> Vec<String> {
     let text = |Acl { perms, scheme, id }: &Acl<'_>| {
         let granted = LETTERS.iter().filter(|(_, bit)| perms.intersects(*bit));
         let letters: String = granted.map(|(letter, _)| letter).collect();
@@ -53,13 +53,13 @@ pub(super) fn acl_text(acl: &AclList) -> Vec<String> {
 }
 
 /// Line breaks, as `base64` puts them in, are passed over.
-pub(super) fn decode_base64(text: &str) -> Result<Vec<u8>, String> {
+pub(crate) fn decode_base64(text: &str) -> Result<Vec<u8>, String> {
     let packed: String = text.split_ascii_whitespace().collect();
     BASE64_STANDARD.decode(packed).map_err(|error| format!("not base64: {error}"))
 }
 
 /// The data as text if it reads as such, and otherwise in base64.
-pub(super) fn text_or_base64(data: &[u8]) -> Result<&str, String> {
+pub(crate) fn text_or_base64(data: &[u8]) -> Result<&str, String> {
     let is_unprintable = |character: char| match character {
         '\t' | '\n' | '\r' => false,
         '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => true,
@@ -71,7 +71,7 @@ pub(super) fn text_or_base64(data: &[u8]) -> Result<&str, String> {
 
 /// The ten digits that end a sequential node's name. The first must be 0, or a time in seconds
 /// would pass for them.
-pub(super) fn sequence_number(name: &str) -> Option<i32> {
+pub(crate) fn sequence_number(name: &str) -> Option<i32> {
     let digits = name.get(name.len().checked_sub(10)?..)?;
     digits.starts_with('0').then(|| digits.parse().ok())?
 }

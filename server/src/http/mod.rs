@@ -1,8 +1,107 @@
-//! HTTP on the client port. So far a connection is closed.
+//! HTTP on the client port: the control routes under /api, and the monitoring routes beside them.
 
-pub(crate) async fn serve(
-    _: std::sync::Arc<crate::engine::Engine>,
-    _: impl crate::net::Stream,
-    _: std::net::SocketAddr,
-) {
+mod access;
+mod api;
+mod refusal;
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::Request;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+
+use crate::config::Limits;
+use crate::engine::{Controls, Engine};
+use crate::net::Stream;
+use refusal::Refusal;
+
+/// The request line and headers.
+const HEAD_BYTES_MAX: usize = 64 << 10;
+
+/// Serves one connection to a client port, until it closes or stays silent for too long.
+pub(crate) async fn serve(engine: Arc<Engine>, stream: impl Stream, peer: SocketAddr) {
+    let service = service_fn(|request: Request<_>| {
+        let engine = &engine;
+        async move { Ok::<_, Infallible>(respond(engine, request.map(Body::new), peer).await) }
+    });
+    let served = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(engine.config.limits.handshake_timeout)
+        .max_buf_size(HEAD_BYTES_MAX)
+        .half_close(true)
+        .serve_connection(TokioIo::new(stream), service);
+    if let Err(error) = served.await {
+        tracing::debug!("HTTP from {peer}: {error}");
+    }
+}
+
+async fn respond(engine: &Arc<Engine>, request: Request, peer: SocketAddr) -> Response {
+    let mut response = match request.uri().path().split('/').nth(1) {
+        Some("api") => control(engine, request, peer).await.into_response(),
+        _ => route(Router::new(), request).await,
+    };
+    if engine.synced().await.is_err() {
+        let reason = "the data directory cannot be written; see the server's log";
+        response = Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, reason).into_response();
+    }
+    let headers = response.headers_mut();
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    response
+}
+
+/// The only way to the control routes, so none of them can miss the access rules.
+async fn control(
+    engine: &Arc<Engine>,
+    request: Request,
+    peer: SocketAddr,
+) -> Result<Response, Refusal> {
+    access::check(&engine.config, request.headers(), peer)?;
+    let (mut head, body) = request.into_parts();
+    let body = read_body(body, &engine.config.limits).await?;
+    head.extensions.insert(Controls { engine: Arc::clone(engine) });
+    let request = Request::from_parts(head, body.into());
+    // A control may wait for the disk or list a million nodes, and clients must not wait with it.
+    let runtime = tokio::runtime::Handle::current();
+    let call = move || runtime.block_on(route(api::router(), request));
+    match tokio::task::spawn_blocking(call).await {
+        Ok(response) => Ok(refusal::in_json(response).await),
+        Err(error) => Err(Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error)),
+    }
+}
+
+async fn route(router: Router, request: Request) -> Response {
+    let Ok(response) = TowerToHyperService::new(router).call(request).await;
+    response
+}
+
+async fn read_body(body: Body, limits: &Limits) -> Result<Bytes, Refusal> {
+    let Limits { http_body_bytes: bytes_max, handshake_timeout: timeout, .. } = *limits;
+    let too_large = || {
+        let reason = format!("the body is over {bytes_max} bytes (zoolet.maxHttpBodyBytes)");
+        Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, reason)
+    };
+    if body.size_hint().lower() > bytes_max as u64 {
+        return Err(too_large());
+    }
+    match tokio::time::timeout(timeout, axum::body::to_bytes(body, bytes_max)).await {
+        Ok(Ok(bytes)) => Ok(bytes),
+        Ok(Err(error)) => match error.into_inner() {
+            error if error.is::<http_body_util::LengthLimitError>() => Err(too_large()),
+            error => Err(Refusal::new(StatusCode::BAD_REQUEST, error)),
+        },
+        Err(_) => {
+            let ms = timeout.as_millis();
+            let reason = format!("the body took over {ms} ms (zoolet.handshakeTimeoutMs)");
+            Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, reason))
+        }
+    }
 }

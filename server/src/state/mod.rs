@@ -126,4 +126,12 @@ impl State {
     pub fn watches_of(&self, session: SessionId) -> impl Iterator<Item = (&str, WatchKind)> {
         self.watches.of(session)
     }
+
+    /// The watches on `path`, and the recursive ones above it, in no particular order.
+    pub fn watches_over<'a>(
+        &'a self,
+        path: &'a str,
+    ) -> impl Iterator<Item = (SessionId, &'a str, WatchKind)> {
+        self.watches.over(path)
+    }
 }

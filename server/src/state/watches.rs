@@ -163,6 +163,20 @@ impl Watches {
         })
     }
 
+    pub fn over<'a>(
+        &'a self,
+        path: &'a str,
+    ) -> impl Iterator<Item = (SessionId, &'a str, WatchKind)> {
+        let own = self.by_path.get(path).into_iter().flatten().flat_map(move |(session, kinds)| {
+            let set = ALL_KINDS.into_iter().filter(|kind| *kinds & *kind as Kinds != 0);
+            set.map(move |kind| (*session, path, kind))
+        });
+        own.chain(ancestors(path).flat_map(|above| {
+            let sessions = self.recursive.get(above).into_iter().flatten();
+            sessions.map(move |session| (*session, above, Recursive))
+        }))
+    }
+
     fn kinds(&self, session: SessionId, path: &str) -> Kinds {
         self.by_path.get(path).and_then(|watchers| watchers.get(&session)).copied().unwrap_or(0)
     }

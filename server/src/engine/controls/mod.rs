@@ -1,7 +1,9 @@
 //! The controls that a test has over a running server.
 
 mod checkpoints;
+mod edits;
 mod endpoints;
+mod nodes;
 mod sessions;
 
 use std::fmt;
@@ -10,6 +12,8 @@ use std::time::Duration;
 
 pub(super) use checkpoints::Checkpoints;
 pub use endpoints::EndpointInfo;
+pub use nodes::{ChildInfo, Lifetime, Matches, NodeInfo};
+pub(crate) use nodes::{Data, PAGE};
 pub use sessions::{SessionInfo, WatchInfo};
 
 use super::Engine;

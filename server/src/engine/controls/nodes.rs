@@ -1,0 +1,252 @@
+//! Looking at the tree, past every ACL. The work is done on a copy, while clients go on.
+
+use std::ops::Range;
+
+use serde::Serialize;
+use serde::ser::{SerializeMap, Serializer};
+use utoipa::ToSchema;
+use zoolet_protocol::{SessionId, Stat, Zxid, path};
+
+use super::{Controls, WatchInfo};
+use crate::control::notation::{acl_text, sequence_number, text_or_base64};
+use crate::control::{ControlError, hex};
+use crate::state::{Node, NodeKind, Tree};
+
+/// How many children or matches one answer holds, unless the caller says otherwise.
+pub(crate) const PAGE: usize = 1000;
+const PAGE_MAX: usize = 100_000;
+/// A search gives up after this many bytes of paths.
+const SEARCH_BYTES_MAX: usize = 64 << 20;
+
+/// A node, as of one moment.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct NodeInfo {
+    /// Where it is.
+    pub path: String,
+    /// `None` is null data, which clients can tell from empty data.
+    #[serde(flatten, serialize_with = "serialize_data")]
+    #[schema(value_type = Data, inline)]
+    pub data: Option<Vec<u8>>,
+    /// What clients are told of it.
+    #[serde(with = "NodeStat")]
+    #[schema(value_type = NodeStat)]
+    pub stat: Stat,
+    /// Entries such as `world:anyone:cdrwa`.
+    pub acl: Vec<String>,
+    /// What ends its life.
+    pub kind: Lifetime,
+    /// The session of an ephemeral node.
+    #[serde(with = "hex::optional_session")]
+    #[schema(value_type = Option<String>)]
+    pub owner: Option<SessionId>,
+    /// How long a TTL node may go unchanged.
+    pub ttl_ms: Option<i64>,
+    /// The watches on it, and the recursive ones above it.
+    pub watchers: Vec<WatchInfo>,
+    /// A page of its children: plain ones by name, then sequential ones by number.
+    pub children: Vec<ChildInfo>,
+}
+
+/// A child in a listing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ChildInfo {
+    /// The last part of its path.
+    pub name: String,
+    /// What ends its life.
+    pub kind: Lifetime,
+    /// The size of its data in bytes.
+    pub data_length: usize,
+    /// How many children it has.
+    pub num_children: usize,
+}
+
+/// What ends a node's life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Lifetime {
+    /// Only a delete.
+    Persistent,
+    /// The end of its session.
+    Ephemeral,
+    /// The deletion of its last child.
+    Container,
+    /// A time with no children and no change.
+    Ttl,
+}
+
+/// What a search has found.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[non_exhaustive]
+pub struct Matches {
+    /// Sorted.
+    pub paths: Vec<String>,
+    /// False if the search stopped at a limit, so that there may be more.
+    pub complete: bool,
+}
+
+impl Controls {
+    /// Describes a node, with its first 1,000 children.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such node.
+    pub fn node(&self, path: &str) -> Result<NodeInfo, ControlError> {
+        self.node_with_children(path, 0..PAGE)
+    }
+
+    /// Describes a node, with those of its children whose places are in `page`.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such node, or the page is longer than 100,000.
+    pub fn node_with_children(
+        &self,
+        path: &str,
+        page: Range<usize>,
+    ) -> Result<NodeInfo, ControlError> {
+        check_path(path)?;
+        check_limit(page.len())?;
+        let core = self.engine.lock();
+        let tree = core.state.tree().clone();
+        let watch =
+            |(session, path, kind): (_, &str, _)| WatchInfo { session, path: path.into(), kind };
+        let mut watchers: Vec<_> = core.state.watches_over(path).map(watch).collect();
+        drop(core);
+        watchers.sort_unstable();
+        let node = tree.get(path).ok_or_else(|| missing(path))?;
+        Ok(NodeInfo {
+            path: path.into(),
+            data: node.data().map(Vec::from),
+            stat: node.stat(),
+            acl: acl_text(&node.acl),
+            kind: lifetime(node),
+            owner: if let NodeKind::Ephemeral(owner) = node.kind() { Some(owner) } else { None },
+            ttl_ms: if let NodeKind::Ttl { ms } = node.kind() { Some(ms) } else { None },
+            watchers,
+            children: children(&tree, node, page),
+        })
+    }
+
+    /// Finds up to `limit` paths that hold `text`, in any letter case. It looks through 64 MiB of
+    /// paths at most.
+    ///
+    /// # Errors
+    ///
+    /// If `limit` is over 100,000.
+    pub fn search(&self, text: &str, limit: usize) -> Result<Matches, ControlError> {
+        check_limit(limit)?;
+        let tree = self.engine.lock().state.tree().clone();
+        let text = text.to_lowercase();
+        let mut paths = Vec::new();
+        let mut bytes_left = SEARCH_BYTES_MAX;
+        let walked = tree.try_walk("/", |path, _| {
+            bytes_left = bytes_left.checked_sub(path.len()).ok_or(())?;
+            if path.to_lowercase().contains(&text) {
+                if paths.len() == limit {
+                    return Err(());
+                }
+                paths.push(path.to_owned());
+            }
+            Ok(())
+        });
+        paths.sort_unstable();
+        Ok(Matches { paths, complete: walked.is_ok() })
+    }
+}
+
+/// Sorts only the page, so a parent of 100,000 costs little more than one look at each child.
+fn children(tree: &Tree, parent: &Node, page: Range<usize>) -> Vec<ChildInfo> {
+    if page.is_empty() || page.start >= parent.child_count() {
+        return Vec::new();
+    }
+    let mut all: Vec<_> =
+        tree.children(parent).map(|child| (sequence_number(child.name()), child)).collect();
+    fn order<'a>(&(number, child): &(Option<i32>, &'a Node)) -> (Option<i32>, &'a str) {
+        (number, child.name())
+    }
+    if page.end < all.len() {
+        all.select_nth_unstable_by_key(page.end, order);
+        all.truncate(page.end);
+    }
+    all.select_nth_unstable_by_key(page.start, order);
+    let page = &mut all[page.start..];
+    page.sort_unstable_by_key(order);
+    let describe = |(_, child): &(_, &Node)| ChildInfo {
+        name: child.name().into(),
+        kind: lifetime(child),
+        data_length: child.data_len(),
+        num_children: child.child_count(),
+    };
+    page.iter().map(describe).collect()
+}
+
+fn lifetime(node: &Node) -> Lifetime {
+    match node.kind() {
+        NodeKind::Persistent => Lifetime::Persistent,
+        NodeKind::Ephemeral(_) => Lifetime::Ephemeral,
+        NodeKind::Container => Lifetime::Container,
+        NodeKind::Ttl { .. } => Lifetime::Ttl,
+    }
+}
+
+pub(super) fn check_path(path: &str) -> Result<(), ControlError> {
+    path::validate(path).map_err(|error| ControlError::invalid("path", error))
+}
+
+fn check_limit(limit: usize) -> Result<(), ControlError> {
+    match limit {
+        ..=PAGE_MAX => Ok(()),
+        _ => Err(ControlError::invalid("limit", format_args!("at most {PAGE_MAX}"))),
+    }
+}
+
+pub(super) fn missing(path: &str) -> ControlError {
+    ControlError::not_found(format_args!("node {path}"))
+}
+
+/// A node's data: as `data` if it is text or null, and otherwise as `base64`.
+#[derive(serde::Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Data {
+    pub data: Option<String>,
+    pub base64: Option<String>,
+}
+
+fn serialize_data<S: Serializer>(data: &Option<Vec<u8>>, to: S) -> Result<S::Ok, S::Error> {
+    let mut fields = to.serialize_map(Some(1))?;
+    match data.as_deref().map(text_or_base64).transpose() {
+        Ok(text) => fields.serialize_entry("data", &text)?,
+        Err(base64) => fields.serialize_entry("base64", &base64)?,
+    }
+    fields.end()
+}
+
+/// A node's metadata, as clients get it. Times are in milliseconds since 1970.
+#[derive(Serialize, ToSchema)]
+#[serde(remote = "Stat", rename_all = "camelCase")]
+struct NodeStat {
+    #[serde(serialize_with = "hex::serialize")]
+    #[schema(value_type = String)]
+    czxid: Zxid,
+    #[serde(serialize_with = "hex::serialize")]
+    #[schema(value_type = String)]
+    mzxid: Zxid,
+    #[serde(serialize_with = "hex::serialize")]
+    #[schema(value_type = String)]
+    pzxid: Zxid,
+    ctime: i64,
+    mtime: i64,
+    version: i32,
+    cversion: i32,
+    aversion: i32,
+    #[serde(serialize_with = "hex::serialize")]
+    #[schema(value_type = String)]
+    ephemeral_owner: SessionId,
+    data_length: i32,
+    num_children: i32,
+}
