@@ -99,7 +99,7 @@ def test_endpoints(zookeeper):
 
 
 def test_checkpoints_and_reset(zookeeper, connect):
-    name = "a b/é?"
+    name = "v1.0-seeded"
     client = connect()
     client.create("/saved")
     zookeeper.checkpoint(name)
@@ -131,6 +131,8 @@ def test_a_refusal_names_its_cause(zookeeper):
         zookeeper.expire(42)
     with pytest.raises(ZooletError, match="NoSuchCode"):
         zookeeper.add_fault(Fault("error", error="NoSuchCode"))
-    with pytest.raises(ZooletError, match="never saved"):
-        zookeeper.restore("never saved")
+    with pytest.raises(ZooletError, match="never-saved"):
+        zookeeper.restore("never-saved")
+    with pytest.raises(ZooletError, match="letters"):
+        zookeeper.checkpoint("../reset?é")
     assert zookeeper.faults() == []
