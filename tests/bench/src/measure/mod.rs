@@ -1,0 +1,50 @@
+//! The measurements. Each starts servers of its own, and adds its figures to the report.
+
+mod fanout;
+mod footprint;
+mod growth;
+mod queue;
+mod requests;
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+pub use fanout::{WATCHED, fanout};
+pub use footprint::{million, start};
+pub use growth::growth;
+pub use queue::queue;
+pub use requests::{requests, synced};
+
+use crate::load::{Load, Until};
+use crate::report::Figure;
+use crate::servers::Running;
+use crate::work::{Each, Forest, Op, Turn};
+
+const MILLION: Forest = Forest { parents: 1000, nodes: 1_000_000 };
+
+/// The figure of `count` rounds, after `warm_up` that do not count.
+fn rounds(warm_up: usize, count: usize, mut round: impl FnMut() -> Result<f64>) -> Result<Figure> {
+    let all: Result<Vec<_>> = (0..warm_up + count).map(|_| round()).collect();
+    Ok(Figure::new(all?.split_off(warm_up)))
+}
+
+fn seconds(action: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let started = Instant::now();
+    action()?;
+    Ok(started.elapsed().as_secs_f64())
+}
+
+/// Creates `forest`, and returns the server's CPU time for each leaf.
+fn plant(server: &Running, forest: Forest) -> Result<Duration> {
+    let mut load = Load::connect(server.address, 1)?;
+    let parents =
+        Each(Op::Create, |turn: Turn, path: &mut String| Forest::parent(turn.overall, path));
+    load.run(&parents, 128, Until::Sent(forest.parents))?;
+    load.close()?;
+    let (mut load, cpu) = (Load::connect(server.address, 8)?, server.cpu()?);
+    let leaves = Each(Op::Create, |turn: Turn, path: &mut String| forest.leaf(turn.overall, path));
+    load.run(&leaves, 128, Until::Sent(forest.nodes))?;
+    load.close()?;
+    Ok((server.cpu()? - cpu) / forest.nodes as u32)
+}

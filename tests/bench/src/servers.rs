@@ -1,0 +1,111 @@
+//! Starting each contender, and reading what its process costs.
+
+use std::fmt;
+use std::fs;
+use std::net::SocketAddr;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use zoolet_test_support::{Apache, Zoolet, zoolet_binary};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Contender {
+    Zoolet,
+    ApacheNio,
+    ApacheNetty,
+    Floor,
+}
+
+impl Contender {
+    pub fn is_apache(self) -> bool {
+        matches!(self, Self::ApacheNio | Self::ApacheNetty)
+    }
+}
+
+impl fmt::Display for Contender {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Zoolet => "zoolet",
+            Self::ApacheNio => "Apache (NIO)",
+            Self::ApacheNetty => "Apache (Netty)",
+            Self::Floor => "floor",
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Keep<'a> {
+    /// Apache has no such mode, so it writes its log without syncing it.
+    InMemory,
+    /// In this directory, synced before each reply.
+    Synced(&'a Path),
+}
+
+/// A server that is killed on drop.
+pub struct Running {
+    pub address: SocketAddr,
+    pid: u32,
+    _process: Box<dyn std::any::Any>,
+}
+
+impl Running {
+    pub fn start(contender: Contender, keep: Keep<'_>) -> Result<Self> {
+        let mut command = match contender {
+            Contender::ApacheNio => return Ok(Self::apache("NIO", keep)),
+            Contender::ApacheNetty => return Ok(Self::apache("Netty", keep)),
+            Contender::Zoolet => Command::new(zoolet_binary()),
+            Contender::Floor => Command::new(std::env::current_exe()?),
+        };
+        match (contender, keep) {
+            (Contender::Floor, _) => command.arg("--floor"),
+            (_, Keep::InMemory) => command.args(["--listen", "127.0.0.1:0"]),
+            (_, Keep::Synced(data)) => {
+                command.args(["--listen", "127.0.0.1:0", "--data-dir"]).arg(data)
+            }
+        };
+        let server = Zoolet::spawn(command.env("RUST_LOG", "warn"));
+        Ok(Self { address: server.address, pid: server.child.id(), _process: Box::new(server) })
+    }
+
+    fn apache(transport: &str, keep: Keep<'_>) -> Self {
+        // Its defaults would throttle 1,024 requests in flight, and a burst of new connections.
+        let mut settings =
+            String::from("globalOutstandingLimit=10000\nclientPortListenBacklog=4096");
+        if let Keep::Synced(data) = keep {
+            settings += &format!("\nforceSync=yes\ndataDir={}", data.display());
+        }
+        let factory = format!(
+            "-Dzookeeper.serverCnxnFactory=org.apache.zookeeper.server.{transport}ServerCnxnFactory"
+        );
+        let server = Apache::start(&[&settings], &[&factory]);
+        Self { address: server.address, pid: server.child.id(), _process: Box::new(server) }
+    }
+
+    /// User and system time so far, of all its threads.
+    pub fn cpu(&self) -> Result<Duration> {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.pid))?;
+        let (_, after_name) = stat.rsplit_once(')').context("no name in stat")?;
+        let times = after_name.split_whitespace().skip(11).take(2);
+        let ticks = times.map(str::parse::<u64>).sum::<Result<u64, _>>()?;
+        Ok(Duration::from_secs(ticks) / rustix::param::clock_ticks_per_second() as u32)
+    }
+
+    pub fn resident_bytes(&self) -> Result<f64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.pid))?;
+        Ok(number_after(&status, "VmRSS:")? * 1024.0)
+    }
+
+    /// What a JVM's heap holds after a full collection.
+    pub fn live_heap_bytes(&self) -> Result<f64> {
+        let jcmd = |command| Command::new("jcmd").args([&self.pid.to_string(), command]).output();
+        jcmd("GC.run")?;
+        Ok(number_after(&String::from_utf8(jcmd("GC.heap_info")?.stdout)?, " used ")? * 1024.0)
+    }
+}
+
+fn number_after(text: &str, label: &str) -> Result<f64> {
+    let (_, rest) = text.split_once(label).with_context(|| format!("no {label:?} in {text:?}"))?;
+    Ok(rest.trim_start().split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default().parse()?)
+}
