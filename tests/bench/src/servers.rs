@@ -99,7 +99,7 @@ impl Running {
 
     /// What a JVM's heap holds after a full collection.
     pub fn live_heap_bytes(&self) -> Result<f64> {
-        let jcmd = |command| Command::new("jcmd").args([&self.pid.to_string(), command]).output();
+        let jcmd = |command| Command::new("jcmd").arg(self.pid.to_string()).arg(command).output();
         jcmd("GC.run")?;
         Ok(number_after(&String::from_utf8(jcmd("GC.heap_info")?.stdout)?, " used ")? * 1024.0)
     }

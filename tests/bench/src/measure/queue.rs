@@ -61,7 +61,8 @@ async fn pass(address: &str, path: &str, messages: usize, batch: usize) -> Resul
 
 async fn produce(mut producer: Producer, numbers: Vec<usize>, batch: usize) -> Result<()> {
     for numbers in numbers.chunks(batch) {
-        producer.put_all(numbers.iter().map(|number| format!("{number:0100}"))).await?;
+        let messages: Vec<_> = numbers.iter().map(|number| format!("{number:0100}")).collect();
+        producer.put_all(messages).await?;
     }
     Ok(())
 }
