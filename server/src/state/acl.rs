@@ -41,6 +41,9 @@ impl AclList {
         if requested == [Acl::OPEN] {
             return Ok(Self::open());
         }
+        if compares_a_null(requested) {
+            return Err(ErrorCode::MARSHALLING_ERROR);
+        }
         let mut seen = HashSet::new();
         let mut entries = Vec::new();
         for entry in requested.iter().filter(|entry| seen.insert(*entry)) {
@@ -82,6 +85,16 @@ impl Deref for AclList {
     fn deref(&self) -> &Self::Target {
         &self.0
     }
+}
+
+/// Apache looks for repeats field by field, and trips over a null once the fields before it match.
+fn compares_a_null(entries: &[Acl<'_>]) -> bool {
+    let (mut perms, mut schemes) = (HashSet::new(), HashSet::new());
+    entries.iter().any(|entry| {
+        let same_perms = !perms.insert(entry.perms);
+        let same_scheme = !schemes.insert((entry.perms, &entry.scheme));
+        (same_perms && entry.scheme.is_none()) || (same_scheme && entry.id.is_none())
+    })
 }
 
 fn check_id(entry: &Acl<'_>, settings: &Settings) -> Result<(), ErrorCode> {

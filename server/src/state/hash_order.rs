@@ -24,10 +24,15 @@ impl HashOrder {
         Self { buckets, arrivals: 0 }
     }
 
-    /// A set made by copying `count` members from another.
-    pub fn for_copy_of(count: usize) -> Self {
-        let buckets = (count * 4 / 3 + 1).max(16).next_power_of_two();
+    /// The clone of a set with `count` members, as Java 17 sizes it.
+    pub fn for_clone_of(count: usize) -> Self {
+        let buckets = (count * 4 / 3 + 1).next_power_of_two();
         Self::with_buckets(buckets.try_into().unwrap_or(1 << 30))
+    }
+
+    /// A table that starts with 16 buckets, and doubles on becoming three quarters full.
+    pub fn grown_to(count: usize) -> Self {
+        Self::with_buckets(Self::for_clone_of(count).buckets.max(16))
     }
 
     pub fn bucket(self, hash: u32) -> u32 {
@@ -61,11 +66,11 @@ impl HashOrder {
 
 /// Adds to a list that is in the order of a Java `ConcurrentHashMap`.
 pub(super) fn insert_concurrent<T>(members: &mut Vec<T>, member: T, hash: impl Fn(&T) -> u32) {
-    let table = HashOrder::for_copy_of(members.len());
+    let table = HashOrder::grown_to(members.len());
     let bucket = table.bucket(hash(&member));
     members.insert(members.partition_point(|other| table.bucket(hash(other)) <= bucket), member);
 
-    let grown = HashOrder::for_copy_of(members.len());
+    let grown = HashOrder::grown_to(members.len());
     if grown.buckets == table.buckets {
         return;
     }

@@ -50,7 +50,7 @@ impl State {
         let mut spent: Vec<String> =
             self.reaper.paths.iter().filter(is_spent).map(|path| path.to_string()).collect();
         // Apache gathers a round in a hash set.
-        let order = HashOrder::for_copy_of(spent.len().saturating_sub(1));
+        let order = HashOrder::grown_to(spent.len().saturating_sub(1));
         spent.sort_by_cached_key(|path| order.bucket(hash(path)));
         for path in &spent {
             let change = Change::Delete { path: path.into(), reaped: true };

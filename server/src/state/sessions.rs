@@ -42,9 +42,9 @@ impl Session {
         self.ephemerals.len()
     }
 
-    /// In the order in which Apache lists and deletes them: that of a copy of its set.
+    /// In the order in which Apache lists and deletes them: that of a clone of its set.
     pub fn ephemerals(&self) -> Vec<&str> {
-        let copy = HashOrder::for_copy_of(self.ephemerals.len());
+        let copy = HashOrder::for_clone_of(self.ephemerals.len());
         let mut paths: Vec<_> = self.ephemerals.iter().collect();
         paths.sort_by_cached_key(|(path, arrival)| {
             (copy.bucket(super::hash_order::hash(path)), self.ephemeral_order.rank(path, **arrival))

@@ -1,12 +1,15 @@
 //! The requests that are about watches alone.
 
 use zoolet_protocol::{
-    ErrorCode, EventType, List, Request, Response, Str, WatchMode, WatcherType, Zxid,
+    ErrorCode, EventType, List, Perms, Request, Response, Str, WatchMode, WatcherType, Zxid,
 };
 
 use super::serve::{Call, required};
 use super::watches::ALL_KINDS;
 use super::{Effects, Event, Node, State, WatchKind};
+
+/// Apache takes a lasting watch on the null path. It is kept under a name that no node can have.
+const NULL_PATH: &str = "(null)";
 
 /// The lists of setWatches, in wire order.
 #[derive(Clone, Copy)]
@@ -57,14 +60,15 @@ impl State {
                     _ => return Err(ErrorCode::MARSHALLING_ERROR),
                 };
                 self.check_watch_room(call)?;
-                self.watches.add(call.session, required(path)?, kind);
+                self.watches.add(call.session, path.as_deref().unwrap_or(NULL_PATH), kind);
                 return Ok(Response::Number { number: 0 });
             }
             Request::CheckWatches { path, kind } | Request::RemoveWatches { path, kind } => {
                 let kinds = kinds(*kind)?;
-                let path =
-                    path.as_deref().filter(|path| self.watches.has(call.session, path, kinds));
-                let path = path.ok_or(ErrorCode::NO_WATCHER)?;
+                let path = path.as_deref().unwrap_or(NULL_PATH);
+                if !self.watches.has(call.session, path, kinds) {
+                    return Err(ErrorCode::NO_WATCHER);
+                }
                 if matches!(request, Request::RemoveWatches { .. }) {
                     self.watches.remove(call.session, path, kinds);
                 }
@@ -103,8 +107,17 @@ impl State {
         self.check_watch_room(call)?;
         for (list, paths) in [Data, Exist, Child, Persistent, Recursive].into_iter().zip(lists) {
             for path in paths.as_ref().ok_or(ErrorCode::MARSHALLING_ERROR)? {
-                let path = required(path)?;
-                match list.missed(self.tree.get(path), since) {
+                let path = match list {
+                    Persistent | Recursive => path.as_deref().unwrap_or(NULL_PATH),
+                    Data | Exist | Child => required(path)?,
+                };
+                let node = self.tree.get(path);
+                let is_hidden = |node: &Node| {
+                    self.caller(call).require(Perms::READ, &node.acl, &self.settings).is_err()
+                };
+                match list.missed(node, since) {
+                    // As for a live event, the watch is spent even if its owner may not hear of it.
+                    Some(_) if node.is_some_and(is_hidden) => {}
                     Some(kind) => {
                         let event = Event { session: call.session, zxid: Zxid::NONE, kind, path };
                         effects.notify(call.connection, event);
