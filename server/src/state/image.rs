@@ -47,6 +47,8 @@ impl State {
             strays: Vec::new(),
         };
         state.index_tree();
+        // A snapshot taken under load has its quota figures from another moment than its nodes.
+        state.quotas.recount(&mut state.tree);
         state
     }
 

@@ -42,15 +42,14 @@ impl Quotas {
     pub fn created(&mut self, tree: &mut Tree, path: &str, data_len: usize) {
         self.index(path);
         if let Some(subject) = subject(path, STATS) {
-            let mut usage = Usage::default();
-            tree.walk(subject, |_, node| {
-                usage.count += 1;
-                usage.bytes += node.data_len() as i64;
-            });
-            let figures = Figures([("count", usage.count), ("bytes", usage.bytes)].into());
-            tree.set_data(path, Some(figures.to_string().as_bytes()));
+            count(tree, subject);
         }
         self.charge(tree, path, Usage::of(1, 0, data_len));
+    }
+
+    /// Works out every quota's usage afresh, as Apache does when it loads a snapshot.
+    pub fn recount(&self, tree: &mut Tree) {
+        self.0.iter().for_each(|subject| count(tree, subject));
     }
 
     pub fn deleted(&mut self, tree: &mut Tree, path: &str, data_len: usize) {
@@ -101,6 +100,16 @@ impl Quotas {
         let mut subjects = std::iter::once(&*path).chain(ancestors(&path));
         subjects.find_map(|subject| self.0.get(subject).map(|subject| &**subject))
     }
+}
+
+fn count(tree: &mut Tree, subject: &str) {
+    let mut usage = Usage::default();
+    tree.walk(subject, |_, node| {
+        usage.count += 1;
+        usage.bytes += node.data_len() as i64;
+    });
+    let figures = Figures([("count", usage.count), ("bytes", usage.bytes)].into());
+    tree.set_data(&node_path(subject, STATS), Some(figures.to_string().as_bytes()));
 }
 
 /// The path that the quota node at `path` is about, if it is one called `name`.
