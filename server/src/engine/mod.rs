@@ -97,7 +97,7 @@ impl Engine {
         let engine = Arc::new(Self {
             config: Arc::clone(&config),
             fixture,
-            checkpoints: Mutex::default(),
+            checkpoints: Mutex::new(controls::Checkpoints::open(&config).map_err(Arc::new)?),
             progress: storage.as_ref().map(Storage::progress),
             alarm_moved: Notify::new(),
             core: Mutex::new(Core {

@@ -9,6 +9,7 @@ use super::log_writer::LogWriter;
 use super::progress::Reporter;
 use super::queue::{Batch, Job, Queue};
 use super::snapshotter::Order;
+use super::stats::StorageStats;
 use crate::config::StorageConfig;
 
 pub(super) struct Committer {
@@ -47,19 +48,27 @@ impl Committer {
                 let _ = self.snapshotter.send(order);
                 Ok(())
             }
-            Job::Stop => log.take().map_or(Ok(()), |mut log| log.trim().and(log.sync())),
+            Job::Stop => log.take().map_or(Ok(()), |mut log| {
+                log.trim()?;
+                log.sync()?;
+                self.directory.sync(&self.directory.log_home)
+            }),
         }
     }
 
     fn commit(&self, mut batch: Batch, log: &mut Option<LogWriter>) -> Result<(), StorageError> {
-        match log {
-            Some(log) => log.commit(&mut batch.records, &self.config)?,
-            None => {
-                let log = log.insert(LogWriter::create(&self.directory, batch.first)?);
-                log.commit(&mut batch.records, &self.config)?;
-                if self.config.force_sync {
-                    self.directory.sync(&self.directory.log_home)?;
-                }
+        let is_new = log.is_none();
+        let log = match log {
+            Some(log) => log,
+            None => log.insert(LogWriter::create(&self.directory, batch.first)?),
+        };
+        if let Some(sync_time) = log.commit(&mut batch.records, &self.config)? {
+            if is_new {
+                self.directory.sync(&self.directory.log_home)?;
+            }
+            self.reporter.count(|stats| stats.note_sync(sync_time));
+            if sync_time > StorageStats::SLOW_SYNC {
+                tracing::warn!("a sync of the log took {sync_time:.1?}, and held up all clients");
             }
         }
         self.reporter.report(Ok(batch.last));

@@ -1,6 +1,5 @@
 //! Where the files are, and what they are called.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -63,12 +62,8 @@ impl Directory {
         spent.iter().chain(spent_logs).try_for_each(|file| self.remove(&file.path))
     }
 
-    /// A file that is gone already is just as good.
     pub fn remove(&self, path: &Path) -> Result<(), StorageError> {
-        match self.disk.remove(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            result => result.context("remove", path),
-        }
+        self.disk.remove(path).context("remove", path)
     }
 
     pub fn sync(&self, home: &Path) -> Result<(), StorageError> {

@@ -15,8 +15,8 @@ pub(super) struct Input<R> {
     /// How much of the window has been consumed.
     used: usize,
     window_offset: u64,
-    /// Of all that came before the window.
-    checksum: Adler32,
+    /// Of all that came before the window, if it is wanted.
+    checksum: Option<Adler32>,
     item_bytes_max: usize,
 }
 
@@ -24,8 +24,18 @@ impl<R: Read> Input<R> {
     /// The limit is generous, so that a lower `jute.maxbuffer` does not lock anyone out.
     pub fn new(source: R, frame_bytes: usize) -> Self {
         let item_bytes_max = frame_bytes.saturating_mul(2).saturating_add(128 << 20);
-        let (window, checksum) = (Vec::new(), Adler32::new());
-        Self { source, window, used: 0, window_offset: 0, checksum, item_bytes_max }
+        Self {
+            source,
+            window: Vec::new(),
+            used: 0,
+            window_offset: 0,
+            checksum: None,
+            item_bytes_max,
+        }
+    }
+
+    pub fn with_checksum(self) -> Self {
+        Self { checksum: Some(Adler32::new()), ..self }
     }
 
     pub fn offset(&self) -> u64 {
@@ -33,9 +43,9 @@ impl<R: Read> Input<R> {
     }
 
     /// The Adler-32 of all that has been consumed.
-    pub fn checksum(&mut self) -> u32 {
+    pub fn checksum(&mut self) -> Option<u32> {
         self.slide();
-        self.checksum.finish()
+        self.checksum.as_ref().map(Adler32::finish)
     }
 
     /// What lies ahead: `wanted` bytes or more, unless the file or the limit has fewer.
@@ -106,7 +116,9 @@ impl<R: Read> Input<R> {
     }
 
     fn slide(&mut self) {
-        self.checksum.write(&self.window[..self.used]);
+        if let Some(checksum) = &mut self.checksum {
+            checksum.write(&self.window[..self.used]);
+        }
         self.window.drain(..self.used);
         self.window_offset += std::mem::take(&mut self.used) as u64;
     }

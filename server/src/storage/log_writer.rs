@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use zoolet_protocol::Zxid;
 
@@ -27,16 +28,20 @@ impl LogWriter {
         Ok(Self { file, path, written_bytes: record::FILE_HEADER.len() as u64, padded_bytes: 0 })
     }
 
-    /// Seals, writes and syncs a batch of records.
-    pub fn commit(&mut self, batch: &mut [u8], config: &StorageConfig) -> Result<(), StorageError> {
+    /// Seals, writes and syncs a batch of records. Returns how long the sync took, if there was one.
+    pub fn commit(
+        &mut self,
+        batch: &mut [u8],
+        config: &StorageConfig,
+    ) -> Result<Option<Duration>, StorageError> {
         record::seal(batch);
         let end = self.written_bytes + batch.len() as u64;
-        let mut result = self.write(batch, end, config).context("write", &self.path);
-        if result.is_ok() && config.force_sync {
-            result = self.sync();
-        }
+        let result = self.write(batch, end, config).context("write", &self.path).and_then(|()| {
+            let started = Instant::now();
+            config.force_sync.then(|| self.sync().map(|()| started.elapsed())).transpose()
+        });
         match result {
-            Ok(()) => self.written_bytes = end,
+            Ok(_) => self.written_bytes = end,
             // After a failed sync the cache may show bytes that the disk will never have.
             Err(_) => drop(self.trim()),
         }

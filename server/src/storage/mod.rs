@@ -4,6 +4,8 @@
 //! and reports its [`Progress`]; the engine holds back all that would show a later one. The
 //! [`snapshotter`] thread writes copies of the state, and [`recovery`] reads it all back.
 
+mod atomic;
+mod checkpoints;
 mod committer;
 pub(crate) mod compression;
 mod directory;
@@ -21,6 +23,9 @@ pub(crate) mod record;
 mod recovery;
 pub(crate) mod snapshot;
 mod snapshotter;
+mod stats;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -31,6 +36,7 @@ use std::{fmt, fs};
 use tokio::sync::watch;
 use zoolet_protocol::Zxid;
 
+pub(crate) use self::checkpoints::CheckpointFiles;
 use self::committer::Committer;
 use self::directory::{Directory, VERSION};
 use self::disk::{Lock, RealDisk};
@@ -42,6 +48,7 @@ use self::progress::Reporter;
 use self::queue::{Job, Queue};
 use self::recovery::Recovery;
 use self::snapshotter::{Order, Snapshotter};
+pub(crate) use self::stats::StorageStats;
 use crate::config::StorageConfig;
 use crate::state::{Image, Now, Settings, State, Txn};
 
@@ -149,6 +156,10 @@ impl Storage {
 
     pub fn progress(&self) -> watch::Receiver<Progress> {
         self.reporter.subscribe()
+    }
+
+    pub fn stats(&self) -> StorageStats {
+        self.reporter.stats()
     }
 
     /// Blocks until the directory opens as `image`, whose zxid must be past all that was appended.

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::watch;
 use zoolet_protocol::Zxid;
 
-use super::StorageError;
+use super::{StorageError, StorageStats};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Progress {
@@ -16,20 +17,23 @@ pub(crate) enum Progress {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Reporter(watch::Sender<Progress>);
+pub(super) struct Reporter {
+    progress: watch::Sender<Progress>,
+    stats: Arc<Mutex<StorageStats>>,
+}
 
 impl Reporter {
     pub fn new(synced: Zxid) -> Self {
-        Self(watch::Sender::new(Progress::Synced(synced)))
+        Self { progress: watch::Sender::new(Progress::Synced(synced)), stats: Arc::default() }
     }
 
     pub fn subscribe(&self) -> watch::Receiver<Progress> {
-        self.0.subscribe()
+        self.progress.subscribe()
     }
 
     /// The first failure is the last word.
     pub fn report(&self, outcome: Result<Zxid, StorageError>) {
-        self.0.send_if_modified(|progress| {
+        self.progress.send_if_modified(|progress| {
             let is_running = matches!(progress, Progress::Synced(_));
             if is_running {
                 *progress = outcome.map_or_else(|e| Progress::Failed(e.into()), Progress::Synced);
@@ -38,8 +42,16 @@ impl Reporter {
         });
     }
 
+    pub fn count(&self, update: impl FnOnce(&mut StorageStats)) {
+        update(&mut self.stats.lock());
+    }
+
+    pub fn stats(&self) -> StorageStats {
+        *self.stats.lock()
+    }
+
     pub fn health(&self) -> Result<(), StorageError> {
-        match &*self.0.borrow() {
+        match &*self.progress.borrow() {
             Progress::Synced(_) => Ok(()),
             Progress::Failed(error) => Err(StorageError::clone(error)),
         }

@@ -37,7 +37,7 @@ pub(crate) struct Snapshot {
 /// Reads a snapshot, packed or not.
 pub(crate) fn read(source: impl Read, frame_bytes: usize) -> Result<Snapshot, Flaw> {
     let source = compression::unpack(source).map_err(|error| Flaw::new(0, error))?;
-    let mut input = Input::new(source, frame_bytes);
+    let mut input = Input::new(source, frame_bytes).with_checksum();
     let header = input.peek(FILE_HEADER.len())?;
     if header.len() < FILE_HEADER.len() || header[..4] != FILE_HEADER[..4] {
         return Err(Flaw::new(0, "it does not begin as a snapshot does"));
@@ -62,8 +62,8 @@ pub(crate) fn read(source: impl Read, frame_bytes: usize) -> Result<Snapshot, Fl
         }
     }
 
-    let (offset, checksum) = (input.offset(), i64::from(input.checksum()));
-    if input.decode(|reader| reader.read::<i64>())? != checksum {
+    let (offset, checksum) = (input.offset(), input.checksum().map(i64::from));
+    if Some(input.decode(|reader| reader.read::<i64>())?) != checksum {
         return Err(Flaw::new(offset, "the bytes before do not match the checksum here"));
     }
     let tree = nodes.tree.ok_or(Flaw::new(offset, "there is no root node"))?;

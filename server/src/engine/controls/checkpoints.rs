@@ -3,30 +3,48 @@
 use std::collections::BTreeMap;
 
 use super::Controls;
+use crate::config::Config;
 use crate::control::ControlError;
 use crate::state::Tree;
+use crate::storage::{CheckpointFiles, StorageError};
 
 const NAME_BYTES_MAX: usize = 128;
 
-#[derive(Debug, Default)]
-pub(in crate::engine) struct Checkpoints(BTreeMap<String, Tree>);
+#[derive(Debug)]
+pub(in crate::engine) struct Checkpoints {
+    /// With a data directory, the trees are in files instead.
+    trees: BTreeMap<String, Option<Tree>>,
+    files: Option<CheckpointFiles>,
+}
+
+impl Checkpoints {
+    pub fn open(config: &Config) -> Result<Self, StorageError> {
+        let files = CheckpointFiles::of(config);
+        let names = files.as_ref().map_or(Ok(Vec::new()), CheckpointFiles::names)?;
+        Ok(Self { trees: names.into_iter().map(|name| (name, None)).collect(), files })
+    }
+}
 
 impl Controls {
-    /// Saves the tree under `name`, in place of any checkpoint of that name.
+    /// Saves the tree under `name`, in place of any checkpoint of that name. With a data
+    /// directory, it outlives the server.
     ///
     /// # Errors
     ///
     /// If there are too many checkpoints, or the name is not 1 to 128 ASCII letters, digits, `-`,
-    /// `_` and `.`, or begins with a dot.
+    /// `_` and `.`, or begins with a dot, or the data directory cannot be written.
     pub fn checkpoint(&self, name: &str) -> Result<(), ControlError> {
         check_name(name)?;
-        let saved = &mut self.engine.checkpoints.lock().0;
+        let Checkpoints { trees, files } = &mut *self.engine.checkpoints.lock();
         let count_max = self.engine.config.limits.checkpoints;
-        if saved.len() >= count_max && !saved.contains_key(name) {
+        if trees.len() >= count_max && !trees.contains_key(name) {
             return Err(ControlError::limit(count_max, "checkpoints", "zoolet.maxCheckpoints"));
         }
-        let tree = self.engine.lock().state.tree().clone();
-        saved.insert(name.to_owned(), tree);
+        let image = self.engine.lock().state.image();
+        if let Some(files) = files {
+            files.save(name, &image).map_err(storage_failed)?;
+        }
+        trees.insert(name.to_owned(), files.is_none().then_some(image.tree));
         Ok(())
     }
 
@@ -35,28 +53,33 @@ impl Controls {
     ///
     /// # Errors
     ///
-    /// If there is no such checkpoint, or the data directory cannot be written.
+    /// If there is no such checkpoint, or the data directory cannot be read or written.
     pub fn restore(&self, name: &str) -> Result<(), ControlError> {
-        let tree = self.engine.checkpoints.lock().0.get(name).cloned();
-        let tree = tree.ok_or_else(|| missing(name))?;
-        self.engine
-            .lock()
-            .replace_tree(tree)
-            .map_err(|error| ControlError::Storage(error.to_string()))
+        let Checkpoints { trees, files } = &*self.engine.checkpoints.lock();
+        let tree = match (trees.get(name), files) {
+            (Some(Some(tree)), _) => tree.clone(),
+            (Some(None), Some(files)) => files.load(name).map_err(storage_failed)?,
+            _ => return Err(missing(name)),
+        };
+        self.engine.lock().replace_tree(tree).map_err(storage_failed)
     }
 
     /// The names of the checkpoints, sorted.
     pub fn checkpoints(&self) -> Vec<String> {
-        self.engine.checkpoints.lock().0.keys().cloned().collect()
+        self.engine.checkpoints.lock().trees.keys().cloned().collect()
     }
 
     /// Forgets a checkpoint.
     ///
     /// # Errors
     ///
-    /// If there is no such checkpoint.
+    /// If there is no such checkpoint, or its file cannot be removed.
     pub fn delete_checkpoint(&self, name: &str) -> Result<(), ControlError> {
-        self.engine.checkpoints.lock().0.remove(name).map(drop).ok_or_else(|| missing(name))
+        let Checkpoints { trees, files } = &mut *self.engine.checkpoints.lock();
+        if let Some(files) = files.as_ref().filter(|_| trees.contains_key(name)) {
+            files.remove(name).map_err(storage_failed)?;
+        }
+        trees.remove(name).map(drop).ok_or_else(|| missing(name))
     }
 }
 
@@ -69,6 +92,10 @@ fn check_name(name: &str) -> Result<(), ControlError> {
     let rule =
         format!("use 1 to {NAME_BYTES_MAX} letters, digits, '-', '_' and '.', and no dot first");
     Err(ControlError::invalid("name", rule))
+}
+
+fn storage_failed(error: StorageError) -> ControlError {
+    ControlError::Storage(error.to_string())
 }
 
 fn missing(name: &str) -> ControlError {

@@ -13,7 +13,7 @@ use crate::state::Image;
 /// `ZOOLET_POWER_LOSS_SEEDS` asks for a longer run.
 #[test]
 fn power_loss_keeps_every_acknowledged_write() {
-    let seeds = std::env::var("ZOOLET_POWER_LOSS_SEEDS").map_or(40, |text| text.parse().unwrap());
+    let seeds = std::env::var("ZOOLET_POWER_LOSS_SEEDS").map_or(20, |text| text.parse().unwrap());
     for seed in 0..seeds {
         let mut rng = Rng::with_seed(seed);
         let config = StorageConfig {

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use zoolet_protocol::Zxid;
+use zoolet_test_support::requests::set_data;
 
 use super::driver::{Driver, History, config, directory, facts, recover};
 use super::simulated_disk::SimulatedDisk;
 use crate::config::{Compression, StorageConfig};
-use crate::state::Image;
 use crate::storage::record;
 
 type Files = BTreeMap<PathBuf, Vec<u8>>;
@@ -23,10 +23,10 @@ struct Sample {
 }
 
 impl Sample {
-    fn new(compression: Compression, data_bytes_max: usize) -> Self {
+    fn new(compression: Compression) -> Self {
         let disk = SimulatedDisk::default();
         let mut driver = Driver::open(&disk, &StorageConfig { compression, ..config(14) }, 5);
-        driver.data_bytes_max = data_bytes_max;
+        driver.data_bytes_max = 4;
         for steps in [14, 4, 4] {
             driver.settle();
             driver.batch(steps).unwrap();
@@ -42,7 +42,7 @@ impl Sample {
     }
 
     fn plain() -> Self {
-        Self::new(Compression::None, 4)
+        Self::new(Compression::None)
     }
 
     fn disk(&self, path: &Path, edit: impl FnOnce(&mut Vec<u8>)) -> SimulatedDisk {
@@ -114,7 +114,7 @@ fn any_flipped_byte_in_a_record_is_refused_with_the_records_offset() {
 #[test]
 fn any_damage_to_the_newest_snapshot_falls_back_with_nothing_lost() {
     for compression in [Compression::None, Compression::Gzip, Compression::Snappy] {
-        let sample = Sample::new(compression, 4);
+        let sample = Sample::new(compression);
         sample.each_injury(&sample.snapshot, |found| assert_eq!(found, Ok(sample.last)));
     }
 }
@@ -142,10 +142,21 @@ fn any_damage_to_a_log_that_a_fallback_needs_is_refused_or_harmless() {
 
 #[test]
 fn a_blank_sector_before_a_later_sync_is_damage_and_not_a_torn_tail() {
-    let sample = Sample::new(Compression::None, 2000);
-    let log = &sample.logs[1];
-    let message = sample.open(log, |bytes| bytes[..512].fill(0)).unwrap_err();
-    assert!(message.starts_with(&format!("{} is damaged at offset 0", log.display())));
+    let open = |batches: &[usize]| {
+        let disk = SimulatedDisk::default();
+        let mut driver = Driver::open(&disk, &config(1000), 1);
+        for count in batches {
+            (0..*count).for_each(|_| driver.send(&set_data("/", &[1; 1000])));
+            driver.batch(0).unwrap();
+        }
+        driver.close();
+        let mut files = disk.files();
+        files.get_mut(Path::new("/logs/log.1")).unwrap()[1536..2048].fill(0);
+        recover(&SimulatedDisk::holding(files)).map(|found| found.zxid)
+    };
+    assert_eq!(open(&[1, 3]).unwrap(), Zxid(2));
+    let message = open(&[1, 3, 1]).unwrap_err().to_string();
+    assert!(message.starts_with("/logs/log.1 is damaged at offset 1125"), "{message}");
 }
 
 #[test]
@@ -186,7 +197,7 @@ fn missing_and_misplaced_files() {
     };
     let refusal = |disk: &SimulatedDisk| recover(disk).unwrap_err().to_string();
 
-    let found: Image = recover(&without(&[first, &sample.snapshot])).unwrap();
+    let found = recover(&without(&[first, &sample.snapshot])).unwrap();
     assert_eq!(facts(&found), facts(&sample.history[&sample.last]));
 
     let gap = without(&[&sample.snapshot, &sample.logs[0]]);

@@ -144,7 +144,7 @@ impl Driver {
                 let count = if kind < 9 { self.rng.usize(..4) } else { 1 };
                 let parts: Vec<_> = (0..count).map(|_| (self.path(), self.data())).collect();
                 let writes: Vec<_> =
-                    parts.iter().map(|(path, data)| self.write(path, data)).collect();
+                    parts.iter().map(|(path, data)| self.write(path, data, kind < 9)).collect();
                 self.send(&if kind < 9 { multi(writes) } else { writes[0].clone() });
             }
         }
@@ -156,13 +156,13 @@ impl Driver {
         self.sessions.extend(self.state.connect(connection, who, &hello, self.now, &mut self.log));
     }
 
-    fn write<'a>(&mut self, node: &'a str, bytes: &'a [u8]) -> Request<'a> {
+    fn write<'a>(&mut self, node: &'a str, bytes: &'a [u8], in_multi: bool) -> Request<'a> {
         let (path, acl) = (Some(node.into()), self.acl());
         let data = (self.rng.u8(..8) > 0).then_some(bytes.into());
         match self.rng.u8(..14) {
             0..=2 => delete(node),
             3..=5 => Request::SetData { path, data, version: -1 },
-            6 => Request::Check { path, version: -1 },
+            6 if in_multi => Request::Check { path, version: -1 },
             7 => Request::CreateContainer { path, data, acl, mode: CreateMode::CONTAINER },
             8 => Request::CreateTtl { path, data, acl, mode: CreateMode::TTL, ttl_ms: 100 },
             9..=10 => create_as(node, bytes, CreateMode(self.rng.i32(1..4))),

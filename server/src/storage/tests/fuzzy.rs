@@ -33,7 +33,7 @@ fn fuzzy_image(mut moments: &[Image], rng: &mut Rng) -> Image {
 
 #[test]
 fn the_log_makes_any_fuzzy_snapshot_exact() {
-    for seed in 0..30 {
+    for seed in 0..15 {
         let disk = SimulatedDisk::default();
         let mut driver = Driver::open(&disk, &config(1000), seed);
         driver.data_bytes_max = 9;

@@ -129,7 +129,8 @@ impl Disk for SimulatedDisk {
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
-        Ok(self.operate()?.names.remove(path).map(drop).ok_or(ErrorKind::NotFound)?)
+        self.operate()?.names.remove(path);
+        Ok(())
     }
 
     fn sync_directory(&self, directory: &Path) -> io::Result<()> {
