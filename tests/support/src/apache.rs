@@ -38,6 +38,11 @@ impl Apache {
     /// `settings` are zoo.cfg lines, which beat the defaults here: a fresh `dataDir`, no fsync,
     /// no cap on connections, no AdminServer and every four-letter word.
     pub fn start(settings: &[&str], jvm_flags: &[&str]) -> Self {
+        Self::start_main(apache_classpath(), "ZooKeeperServerMain", settings, jvm_flags)
+    }
+
+    /// As [`Apache::start`], for another version or another class of its `server` package.
+    pub fn start_main(classpath: &str, main: &str, settings: &[&str], jvm_flags: &[&str]) -> Self {
         let home = tempfile::tempdir().expect("a temporary directory");
         // Apache cannot report the port it got, so one is found for it.
         let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
@@ -55,7 +60,7 @@ impl Apache {
         let log = File::create(home.path().join("output")).expect("a log file");
         let child = Command::new("java")
             .args(jvm_flags)
-            .args(["-cp", apache_classpath(), "org.apache.zookeeper.server.ZooKeeperServerMain"])
+            .args(["-cp", classpath, &format!("org.apache.zookeeper.server.{main}")])
             .arg(home.path().join("zoo.cfg"))
             .stdin(Stdio::null())
             .stdout(log.try_clone().expect("a second handle"))

@@ -1,0 +1,51 @@
+//! The data directory on a real disk, under the real binary, and in Apache's hands.
+
+mod apache;
+mod directory;
+mod kills;
+mod survey;
+mod workload;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use zoolet::{Config, Server};
+
+/// No container is reaped while a test compares trees.
+const NO_REAPING: (&str, &str) = ("znode.container.checkIntervalMs", "36000000");
+
+fn config(data_dir: &Path, settings: &[(&str, &str)]) -> Config {
+    let set = |config: Config, (key, value): &(&str, &str)| config.set(key, value).unwrap();
+    settings.iter().chain([&NO_REAPING]).fold(Config::default().data_dir(data_dir), set)
+}
+
+fn serve(data_dir: &Path, settings: &[(&str, &str)]) -> Server {
+    Server::with_config(config(data_dir, settings)).unwrap()
+}
+
+fn command(data_dir: &Path, settings: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_zoolet"));
+    command.args(["--listen", "127.0.0.1:0", "--data-dir"]).arg(data_dir);
+    command.args(settings.iter().flat_map(|setting| ["--set", setting]));
+    command
+}
+
+/// The snapshots or the logs, each with the zxid in its name, oldest first.
+fn files(data_dir: &Path, kind: &str) -> Vec<(i64, PathBuf)> {
+    let describe = |path: PathBuf| {
+        let hex = path.file_name()?.to_str()?.strip_prefix(kind)?.split('.').nth(1)?;
+        Some((i64::from_str_radix(hex, 16).ok()?, path))
+    };
+    let entries = fs::read_dir(data_dir.join("version-2")).unwrap();
+    let mut files: Vec<_> = entries.filter_map(|entry| describe(entry.unwrap().path())).collect();
+    files.sort();
+    files
+}
+
+fn copy_of(data_dir: &Path) -> tempfile::TempDir {
+    let copy = tempfile::tempdir().unwrap();
+    let copied = Command::new("cp").arg("-R").arg(data_dir.join(".")).arg(copy.path()).status();
+    assert!(copied.unwrap().success());
+    copy
+}
