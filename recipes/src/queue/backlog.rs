@@ -21,6 +21,11 @@ const SURVEY_MIN: usize = 16;
 /// acknowledgement comes sooner, which saves setting those watches.
 const CLAIM_WATCH_DELAY: Duration = Duration::from_millis(50);
 
+/// After losing races in a row, a consumer pauses for up to this many times as long as the last
+/// race took, and never for longer than [`BACKOFF_MAX`].
+const BACKOFF_FACTOR_MAX: u32 = 32;
+const BACKOFF_MAX: Duration = Duration::from_millis(250);
+
 /// Messages that may be free. It is only a hint: claims decide, and the next listing restores
 /// whatever was wrongly left out.
 #[derive(Debug)]
@@ -29,11 +34,12 @@ pub(super) struct Backlog {
     candidates: VecDeque<u64>,
     /// Whether other consumers are at work, so that it pays to look before claiming.
     crowded: bool,
+    races_lost: u32,
 }
 
 impl Backlog {
     pub fn new(queue: Arc<Directory>) -> Self {
-        Self { queue, candidates: VecDeque::new(), crowded: false }
+        Self { queue, candidates: VecDeque::new(), crowded: false, races_lost: 0 }
     }
 
     /// Waits for messages that seem free, and names the oldest, `wanted` at most.
@@ -55,14 +61,21 @@ impl Backlog {
         Ok(self.candidates.iter().take(wanted).copied().collect())
     }
 
-    /// Another consumer got some of the last messages first.
-    pub fn lost_race(&mut self) {
+    /// Another consumer got some of those messages first. All of them aim at the oldest message,
+    /// so without a random pause they would stay in step, and most attempts would be wasted.
+    pub async fn back_off(&mut self, race: Duration) {
         self.crowded = true;
+        self.races_lost = self.races_lost.saturating_add(1);
+        if self.races_lost > 1 {
+            let factor = 2_u32.saturating_pow(self.races_lost).min(BACKOFF_FACTOR_MAX);
+            tokio::time::sleep((race * factor).min(BACKOFF_MAX).mul_f64(fastrand::f64())).await;
+        }
     }
 
     /// The first `count` messages are now this consumer's.
     pub fn advance(&mut self, count: usize) {
         self.candidates.drain(..count);
+        self.races_lost = 0;
     }
 
     /// Leaves out one message until the next listing.

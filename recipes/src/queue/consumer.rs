@@ -1,12 +1,12 @@
 //! Claims messages.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use zookeeper_client::{self as zk, Client, CreateMode, MultiWriteError};
 
 use super::backlog::Backlog;
 use super::delivery::{Claim, Delivery};
-use super::message_path;
 use crate::BATCH_MAX;
 use crate::directory::{Directory, open_acl, unique_tag};
 use crate::error::{Error, Result};
@@ -75,24 +75,24 @@ impl Consumer {
         // The values come before the nodes, so that dropping this future removes the nodes too.
         let claims: Vec<_> =
             sequences.iter().map(|&sequence| Claim::new(&self.queue, sequence, tag)).collect();
-        let attempt = retry(&self.queue.path, |again| self.attempt(&claims, again)).await?;
-        let outcome = match attempt {
+        let started = Instant::now();
+        match retry(&self.queue.path, |again| self.attempt(&claims, again)).await? {
             Attempt::Won => {
                 self.backlog.advance(claims.len());
-                return Ok(claims);
+                Ok(claims)
             }
             Attempt::Beaten => {
-                self.backlog.lost_race();
+                claims.into_iter().for_each(Claim::settle);
+                self.backlog.back_off(started.elapsed()).await;
                 Ok(Vec::new())
             }
             Attempt::Refused { index, cause } => {
+                let path = claims.get(index).map_or(self.queue.path.clone(), Claim::message_path);
+                claims.into_iter().for_each(Claim::settle);
                 self.backlog.pass_over(index);
-                let path = sequences.get(index).map(|&refused| message_path(&self.queue, refused));
-                Err(Error::at(path.as_deref().unwrap_or(&self.queue.path), cause))
+                Err(Error::at(&path, cause))
             }
-        };
-        claims.into_iter().for_each(Claim::settle);
-        outcome
+        }
     }
 
     async fn attempt(&self, claims: &[Claim], again: bool) -> Result<Attempt, zk::Error> {

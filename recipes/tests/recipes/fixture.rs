@@ -1,0 +1,140 @@
+//! A server for one test, and faults that any server can be given.
+
+use std::any::Any;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::process::Command;
+use std::sync::{Arc, Mutex, Weak};
+use std::task::Poll;
+use std::time::Duration;
+
+use tokio::time::timeout;
+use zookeeper_client::{Acls, Client, CreateMode};
+use zoolet::Server;
+use zoolet_test_support::{Apache, PATIENCE, Zoolet, zoolet_binary};
+
+/// Long enough that no session expires by itself on a busy machine.
+const SESSION_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub struct Fixture {
+    pub address: String,
+    /// A path that no other test uses. Neither it nor its parent exists yet.
+    pub path: String,
+    _server: Arc<dyn Any>,
+}
+
+impl Fixture {
+    pub fn zoolet() -> Self {
+        Self::with_controls().0
+    }
+
+    pub fn with_controls() -> (Self, Arc<Server>) {
+        let server = Arc::new(Server::start().unwrap());
+        (Self::on(server.connect_string(), server.clone()), server)
+    }
+
+    pub fn zoolet_binary() -> Self {
+        let server = Zoolet::spawn(Command::new(zoolet_binary()).args(["--listen", "127.0.0.1:0"]));
+        Self::on(server.address, Arc::new(server))
+    }
+
+    /// Tests that run at the same time share a JVM, and the last of them stops it.
+    pub fn apache() -> Self {
+        static SHARED: Mutex<Weak<Apache>> = Mutex::new(Weak::new());
+        let mut shared = SHARED.lock().unwrap();
+        let server = shared.upgrade().unwrap_or_else(|| {
+            Arc::new(Apache::start(&[], &["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]))
+        });
+        *shared = Arc::downgrade(&server);
+        Self::on(server.address, server)
+    }
+
+    fn on(address: impl ToString, server: Arc<dyn Any>) -> Self {
+        let path = format!("/test-{:x}/recipe", fastrand::u64(..));
+        Self { address: address.to_string(), path, _server: server }
+    }
+
+    pub async fn client(&self) -> Client {
+        let connector = Client::connector().with_session_timeout(SESSION_TIMEOUT);
+        connector.connect(&self.address).await.unwrap()
+    }
+
+    /// Ends a session behind its client's back, by taking it over and closing it.
+    pub async fn expire(&self, victim: &Client) {
+        // The victim may win the session back before it is closed.
+        while let Ok(thief) =
+            Client::connector().with_session(victim.session().clone()).connect(&self.address).await
+        {
+            let mut session = thief.state_watcher();
+            drop(thief);
+            while !session.state().is_terminated() {
+                session.changed().await;
+            }
+        }
+    }
+
+    /// Breaks a client's connection, by resuming its session on another one for a moment.
+    pub async fn disconnect(&self, victim: &Client) {
+        let mut session = victim.state_watcher();
+        let thief = Client::connector()
+            .with_session(victim.session().clone())
+            .with_session_timeout(SESSION_TIMEOUT)
+            .with_detached();
+        drop(thief.connect(&self.address).await.unwrap());
+        session.changed().await;
+    }
+
+    /// Creates a node as a program without the recipes would, and its parents.
+    pub async fn create(&self, client: &Client, path: &str, data: &[u8], mode: CreateMode) {
+        let parents = CreateMode::Persistent.with_acls(Acls::anyone_all());
+        client.mkdir(path.rsplit_once('/').unwrap().0, &parents).await.unwrap();
+        client.create(path, data, &mode.with_acls(Acls::anyone_all())).await.unwrap();
+    }
+
+    /// Waits until the node at `path` has exactly `count` children.
+    pub async fn until_children(&self, path: &str, count: usize) {
+        let client = self.client().await;
+        loop {
+            match client.list_and_watch_children(path).await {
+                Ok((names, _)) if names.len() == count => return,
+                Ok((_, watcher)) => drop(watcher.changed().await),
+                Err(_) => {
+                    if let Ok((None, watcher)) = client.check_and_watch_stat(path).await {
+                        watcher.changed().await;
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Fails a test that hangs.
+pub async fn patiently<T>(test: impl Future<Output = T>) -> T {
+    timeout(PATIENCE * 2, test).await.expect("the test hangs")
+}
+
+/// Asserts that a future does not finish for a while. A slow machine cannot make this fail.
+pub async fn assert_waits(future: impl Future) {
+    assert!(timeout(Duration::from_millis(150), future).await.is_err(), "it did not wait");
+}
+
+/// Drops a future when it has been polled this often, unless it finishes by then.
+pub async fn drop_after<T>(mut polls: usize, future: impl Future<Output = T>) -> Option<T> {
+    let mut future = pin!(future);
+    poll_fn(|context| {
+        polls -= 1;
+        match future.as_mut().poll(context) {
+            Poll::Pending if polls == 0 => Poll::Ready(None),
+            poll => poll.map(Some),
+        }
+    })
+    .await
+}
+
+pub fn text(data: &[u8]) -> String {
+    String::from_utf8(data.to_vec()).unwrap()
+}
+
+pub fn numbered(label: &str, count: usize) -> Vec<String> {
+    (0..count).map(|number| format!("{label}-{number:05}")).collect()
+}
