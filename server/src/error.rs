@@ -31,6 +31,8 @@ pub(crate) enum Cause {
     PortTaken(SocketAddr),
     #[error("cannot listen on {0}")]
     Listen(SocketAddr, #[source] io::Error),
+    #[error("{0}: cannot listen on {1}")]
+    SidePort(&'static str, SocketAddr, #[source] io::Error),
     #[error("cannot start the server's thread")]
     Thread(#[source] io::Error),
     #[error("the server's thread has panicked")]

@@ -6,14 +6,16 @@ use std::ops::Deref;
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 
+use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use crate::config::{Config, Transport};
-use crate::engine::{Controls, Endpoint, Engine};
+use crate::config::{Config, MonitoringConfig, SidePort, Transport};
+use crate::engine::{Controls, Endpoint, Engine, Seat};
 use crate::error::{Cause, Error};
-use crate::net;
+use crate::monitor::Port;
 use crate::security::tls;
+use crate::{http, net};
 
 /// A running server. It has a thread of its own, needs no async runtime, and stops when dropped.
 ///
@@ -164,6 +166,7 @@ fn launch(config: Config) -> Result<Arc<Engine>, Error> {
             Err(error) => return Err(Cause::listen(wanted.address, error).into()),
         }
     }
+    let side_ports = bind_side_ports(&config.monitoring)?;
     let needs_tls = endpoints.iter().any(|endpoint| endpoint.transport != Transport::Plain);
     let acceptor =
         needs_tls.then(|| tls::acceptor(&config.tls)).transpose().map_err(Cause::from)?;
@@ -173,5 +176,34 @@ fn launch(config: Config) -> Result<Arc<Engine>, Error> {
         let welcome = move |stream, seat| net::welcome(stream, seat, transport, acceptor.clone());
         tokio::spawn(net::accept(listener, Arc::clone(&engine), Some(index), welcome));
     }
+    for (listener, port) in side_ports {
+        let serve = move |stream, seat: Seat| async move {
+            seat.turn_to_http();
+            http::serve(seat.engine.clone(), stream, seat.peer, port).await;
+        };
+        tokio::spawn(net::accept(listener, Arc::clone(&engine), None, serve));
+    }
     Ok(engine)
+}
+
+fn bind_side_ports(config: &MonitoringConfig) -> Result<Vec<(TcpListener, Port)>, Cause> {
+    let mut listeners = Vec::new();
+    for (wanted, port, key) in [
+        (config.admin, Port::Admin, "admin.serverPort"),
+        (config.metrics, Port::Metrics, "metricsProvider.httpPort"),
+    ] {
+        let Some(SidePort { address, chosen }) = wanted else { continue };
+        match net::bind(address, None).and_then(|listener| Ok((listener.local_addr()?, listener))) {
+            Ok((address, listener)) => {
+                tracing::info!("{key} is at http://{address}");
+                listeners.push((listener, port));
+            }
+            Err(error) if chosen => return Err(Cause::SidePort(key, address, error)),
+            Err(error) => tracing::warn!(
+                "going on without {key}, whose routes the client port has too: \
+                 cannot listen on {address}: {error}"
+            ),
+        }
+    }
+    Ok(listeners)
 }

@@ -20,17 +20,18 @@ use hyper_util::service::TowerToHyperService;
 
 use crate::config::Limits;
 use crate::engine::{Controls, Engine};
+use crate::monitor::{self, Port};
 use crate::net::Stream;
 use refusal::Refusal;
 
 /// The request line and headers.
 const HEAD_BYTES_MAX: usize = 64 << 10;
 
-/// Serves one connection to a client port, until it closes or stays silent for too long.
-pub(crate) async fn serve(engine: Arc<Engine>, stream: impl Stream, peer: SocketAddr) {
+/// Serves one connection, until it closes or stays silent for too long.
+pub(crate) async fn serve(engine: Arc<Engine>, stream: impl Stream, peer: SocketAddr, port: Port) {
     let service = service_fn(|request: Request<_>| {
         let engine = &engine;
-        async move { Ok::<_, Infallible>(respond(engine, request.map(Body::new), peer).await) }
+        async move { Ok::<_, Infallible>(respond(engine, request.map(Body::new), peer, port).await) }
     });
     let served = http1::Builder::new()
         .timer(TokioTimer::new())
@@ -43,8 +44,11 @@ pub(crate) async fn serve(engine: Arc<Engine>, stream: impl Stream, peer: Socket
     }
 }
 
-async fn respond(engine: &Arc<Engine>, request: Request, peer: SocketAddr) -> Response {
+async fn respond(engine: &Arc<Engine>, request: Request, peer: SocketAddr, port: Port) -> Response {
     let mut response = match request.uri().path().split('/').nth(1) {
+        first if port != Port::Client || matches!(first, Some("commands" | "metrics")) => {
+            route(monitor::routes(Arc::clone(engine), port), request).await
+        }
         Some("api") => control(engine, request, peer).await.into_response(),
         _ => route(Router::new(), request).await,
     };

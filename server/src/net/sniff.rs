@@ -10,6 +10,7 @@ use tokio_rustls::TlsAcceptor;
 use super::{Stream, connection};
 use crate::config::Transport;
 use crate::engine::Seat;
+use crate::monitor::Port;
 use crate::security::tls;
 
 pub(super) const TOO_SLOW: &str =
@@ -74,7 +75,8 @@ async fn dispatch(stream: impl Stream, first: [u8; 4], seat: Seat, deadline: Ins
         Language::FourLetterWord => Box::pin(answer_word(stream, first, seat, deadline)).await,
         Language::Http => {
             seat.turn_to_http();
-            Box::pin(crate::http::serve(seat.engine.clone(), rewind(first, stream), seat.peer))
+            let stream = rewind(first, stream);
+            Box::pin(crate::http::serve(seat.engine.clone(), stream, seat.peer, Port::Client))
                 .await;
         }
         Language::Tls => seat.expel("a TLS hello on a port without TLS"),

@@ -1,0 +1,136 @@
+//! The image's entry script and its zkServer.sh, run outside an image.
+
+use std::path::Path;
+
+use tempfile::TempDir;
+use zoolet::ErrorCode;
+use zoolet_test_support::Client;
+use zoolet_test_support::requests::{create, get_children};
+
+use super::*;
+
+const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docker");
+
+/// A directory in place of the volumes.
+struct Container(TempDir);
+
+impl Container {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// As `docker run IMAGE ARGS`, but on a free port of loopback.
+    fn run(&self, args: &[&str]) -> Command {
+        let (home, binary) = (self.0.path(), binary());
+        let bin = Path::new(&binary).parent().unwrap().display();
+        let mut command = isolated(&format!("{SCRIPTS}/docker-entrypoint.sh"));
+        command.args(args).env("PATH", format!("{SCRIPTS}:{bin}:/usr/bin:/bin"));
+        command.env("ZOO_CONF_DIR", home).env("ZOO_ADMINSERVER_ENABLED", "false");
+        command
+            .env("ZOO_DATA_DIR", home.join("data"))
+            .env("ZOO_DATA_LOG_DIR", home.join("datalog"));
+        command.env("ZOO_SERVERS", "server.1=localhost:2888:3888;127.0.0.1:0");
+        command
+    }
+
+    fn has(&self, path: &str) -> bool {
+        self.0.path().join(path).exists()
+    }
+}
+
+#[test]
+fn the_default_command_serves_reports_its_health_and_stops() {
+    let container = Container::new();
+    let mut command = container.run(&["zkServer.sh", "start-foreground"]);
+    command.env("ZOO_TICK_TIME", "100").env("ZOO_4LW_COMMANDS_WHITELIST", "srvr, ruok");
+    let server = Zoolet::spawn(&mut command);
+    assert_eq!(granted_timeout_ms(&server), 2000);
+    assert_eq!(ask(server.address, "ruok\n"), "imok");
+    assert!(container.has("data/version-2/snapshot.0") && container.has("datalog/version-2/log.1"));
+
+    let mut status = container.run(&["zkServer.sh", "status"]);
+    status.env("ZOO_SERVERS", format!("server.1=zoo1:2888:3888;{}", server.address.port()));
+    let healthy = finish(&mut status);
+    assert!(healthy.code == Some(0) && healthy.stdout.contains("Mode: standalone"), "{healthy:?}");
+
+    // The signal reaches the server only if both scripts have made way for it.
+    assert_eq!(stop(server).code, Some(0));
+}
+
+#[test]
+fn status_fails_when_the_port_does_not_answer() {
+    let mut status = Container::new().run(&["zkServer.sh", "status"]);
+    let port = super::status::impostor("");
+    status.env("ZOO_SERVERS", format!("server.1=zoo1:2888:3888;{port}"));
+    assert_refused(&mut status, "no ZooKeeper server answers");
+}
+
+#[test]
+fn status_knows_a_server_that_has_only_a_secure_port() {
+    let container = Container::new();
+    let (home, issued) = (container.0.path(), rcgen::generate_simple_self_signed([]).unwrap());
+    let store = home.join("store.pem");
+    std::fs::write(&store, issued.signing_key.serialize_pem() + &issued.cert.pem()).unwrap();
+    let write_config = |port| {
+        let text = format!(
+            "secureClientPort={port}\nsecureClientPortAddress=127.0.0.1\nadmin.enableServer=false\n\
+             ssl.keyStore.location={0}\nssl.trustStore.location={0}",
+            store.display()
+        );
+        std::fs::write(home.join("zoo.cfg"), text).unwrap();
+    };
+    write_config(0);
+    let secure = Zoolet::spawn(&mut container.run(&[]));
+    let plain = serve(&[]);
+    for (server, code) in [(secure, 0), (plain, 1)] {
+        write_config(server.address.port());
+        let status = finish(&mut container.run(&["zkServer.sh", "status"]));
+        assert_eq!(status.code, Some(code), "{status:?}");
+    }
+}
+
+#[test]
+fn a_mounted_file_replaces_the_variables_but_not_the_flags() {
+    let container = Container::new();
+    let text = "server.1=a:1:2;127.0.0.1:0\nadmin.enableServer=false\ntickTime=100";
+    std::fs::write(container.0.path().join("zoo.cfg"), text).unwrap();
+    let mut command = container.run(&[]);
+    assert_eq!(granted_timeout_ms(&Zoolet::spawn(command.env("ZOO_TICK_TIME", "200"))), 2000);
+    command.env("JVMFLAGS", "-Xmx1g -Dzookeeper.maxSessionTimeout=700");
+    assert_eq!(granted_timeout_ms(&Zoolet::spawn(&mut command)), 700);
+    command.arg("--set=maxSessionTimeout=300");
+    assert_eq!(granted_timeout_ms(&Zoolet::spawn(&mut command)), 300);
+}
+
+#[test]
+fn the_control_routes_are_off_without_a_token() {
+    let container = Container::new();
+    let server = Zoolet::spawn(&mut container.run(&[]));
+    let answer = ask(server.address, "POST /api/reset HTTP/1.0\r\nHost: localhost\r\n\r\n");
+    assert!(answer.starts_with("HTTP/1.0 403"), "{answer}");
+}
+
+#[test]
+fn bitnamis_users_alone_may_touch_the_top_of_a_new_tree() {
+    let container = Container::new();
+    let passwords = container.0.path().join("passwords");
+    std::fs::write(&passwords, "hunter2,hunter3\r\n").unwrap();
+    let mut command = container.run(&[]);
+    command.env("ZOO_ENABLE_AUTH", "yes").env("ZOO_SERVER_USERS", "kafka,admin");
+    command.env("ZOO_SERVER_PASSWORDS_FILE", passwords);
+    for _restart in 0..2 {
+        let server = Zoolet::spawn(&mut command);
+        let mut anonymous = Client::connect(server.address).unwrap();
+        assert_eq!(anonymous.outcome(&create("/mine", b"")), ErrorCode::NO_AUTH);
+        assert_eq!(anonymous.outcome(&get_children("/zookeeper", false)), ErrorCode::NO_AUTH);
+        assert!(!stop(server).stderr.contains("hunter"));
+    }
+}
+
+#[test]
+fn any_other_command_runs_as_it_is() {
+    let container = Container::new();
+    assert_eq!(finish(&mut container.run(&["echo", "two  spaces"])).stdout, "two  spaces\n");
+    let missing = ["zkServer.sh", "start-foreground", "/no/such/zoo.cfg"];
+    assert_refused(&mut container.run(&missing), "cannot read /no/such/zoo.cfg");
+}

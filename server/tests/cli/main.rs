@@ -1,0 +1,84 @@
+//! The binary, as a user at a shell meets it.
+
+mod image;
+mod run;
+mod serve;
+mod settings;
+mod status;
+
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
+use zoolet_test_support::{PATIENCE, Zoolet};
+
+/// `tests/long/static-binary` runs these tests on another build.
+fn binary() -> String {
+    std::env::var("ZOOLET_STATIC_BIN").unwrap_or(env!("CARGO_BIN_EXE_zoolet").into())
+}
+
+/// A command that inherits none of the tester's settings.
+fn isolated(program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().env("PATH", "/usr/bin:/bin").stdin(Stdio::null()).stderr(Stdio::piped());
+    command
+}
+
+fn zoolet(args: &[&str]) -> Command {
+    let mut command = isolated(&binary());
+    command.args(args);
+    command
+}
+
+/// A server on a free port.
+fn serve(args: &[&str]) -> Zoolet {
+    Zoolet::spawn(zoolet(&["--listen", "0"]).args(args))
+}
+
+#[derive(Debug)]
+struct Ending {
+    code: Option<i32>,
+    stdout: String,
+    stderr: String,
+}
+
+/// Waits for the process, and for every other that holds its output open.
+fn ending(child: &mut Child) -> Ending {
+    let (mut stdout, mut stderr) = (String::new(), String::new());
+    child.stdout.as_mut().unwrap().read_to_string(&mut stdout).unwrap();
+    child.stderr.as_mut().unwrap().read_to_string(&mut stderr).unwrap();
+    Ending { code: child.wait().unwrap().code(), stdout, stderr }
+}
+
+fn finish(command: &mut Command) -> Ending {
+    ending(&mut command.stdout(Stdio::piped()).spawn().unwrap())
+}
+
+#[track_caller]
+fn assert_refused(command: &mut Command, expected: &str) {
+    let Ending { code, stdout, stderr } = finish(command);
+    assert!(matches!(code, Some(1 | 2)) && stdout.is_empty(), "{code:?}: {stdout}{stderr}");
+    assert!(stderr.contains(expected) && !stderr.contains("hunter2"), "{stderr}");
+}
+
+fn signal(child: &Child, signal: Signal) {
+    kill_process(Pid::from_child(child), signal).unwrap();
+}
+
+fn stop(mut server: Zoolet) -> Ending {
+    signal(&server.child, Signal::TERM);
+    ending(&mut server.child)
+}
+
+/// Sends a four-letter word or an HTTP request, and reads to the end.
+fn ask(address: SocketAddr, question: &str) -> String {
+    let mut stream = TcpStream::connect(address).unwrap();
+    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    stream.write_all(question.as_bytes()).unwrap();
+    std::io::read_to_string(stream).unwrap()
+}
+
+fn granted_timeout_ms(server: &Zoolet) -> i32 {
+    zoolet_test_support::Client::connect(server.address).unwrap().timeout_ms
+}

@@ -1,0 +1,85 @@
+//! Flags, variables and zoo.cfg, and which of them wins.
+
+use tempfile::NamedTempFile;
+use zoolet_test_support::Client;
+
+use super::*;
+
+fn file(text: &str) -> NamedTempFile {
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    file
+}
+
+#[test]
+fn flags_beat_the_environment_which_beats_the_file() {
+    let home = tempfile::tempdir().unwrap();
+    let directory = |name| home.path().join(name);
+    let config = file(&format!(
+        "clientPort=0\nclientPortAddress=127.0.0.1\nadmin.enableServer=false\ntickTime=100\n\
+         dataDir={}",
+        directory("file").display()
+    ));
+    let mut command = zoolet(&["--config", config.path().to_str().unwrap()]);
+    assert_eq!(granted_timeout_ms(&Zoolet::spawn(&mut command)), 2000);
+    assert!(directory("file").exists());
+
+    Zoolet::spawn(command.env("ZOOLET_DATA_DIR", directory("variable")));
+    assert!(directory("variable").exists());
+
+    command.args(["--set", "zookeeper.tickTime=50", "--data-dir"]).arg(directory("flag"));
+    assert_eq!(granted_timeout_ms(&Zoolet::spawn(&mut command)), 1000);
+    assert!(directory("flag").exists());
+}
+
+#[test]
+fn the_control_token_comes_from_the_flag_or_else_the_variable() {
+    let accepted = |flags: &[&str]| {
+        let mut command = zoolet(&["--listen=0"]);
+        let server = Zoolet::spawn(command.args(flags).env("ZOOLET_CONTROL_TOKEN", "variable"));
+        ["variable", "flag"].map(|token| {
+            let request =
+                format!("GET /api/sessions HTTP/1.0\r\nAuthorization: Bearer {token}\r\n\r\n");
+            ask(server.address, &request).starts_with("HTTP/1.0 200")
+        })
+    };
+    assert_eq!(accepted(&[]), [true, false]);
+    assert_eq!(accepted(&["--control-token=flag"]), [false, true]);
+}
+
+#[test]
+fn a_fixture_is_there_from_the_start() {
+    let fixture = file(r#"{"/app/mode": "test"}"#);
+    let server = serve(&["--fixture", fixture.path().to_str().unwrap()]);
+    assert_eq!(Client::connect(server.address).unwrap().node("/app/mode").unwrap().0, b"test");
+}
+
+#[test]
+fn a_sasl_user_makes_it_possible_to_require_a_login() {
+    let required = "--set=sessionRequireClientSASLAuth=true";
+    assert_refused(&mut zoolet(&["--listen=0", required]), "sessionRequireClientSASLAuth");
+    let server = serve(&[required, "--sasl-user", "bob=pass=word"]);
+    let outcome = Client::connect(server.address)
+        .unwrap()
+        .outcome(&zoolet_test_support::requests::exists("/", false));
+    assert_eq!(outcome, zoolet::ErrorCode::SESSION_CLOSED_REQUIRE_SASL);
+}
+
+#[test]
+fn bad_settings_are_refused_with_their_cause() {
+    let ensemble = file("server.1=a:1:2\r\nserver.2=b:1:2\r\n");
+    for (flag, expected) in [
+        ("--listen=127.0.0.1", "expected an address such as 2181"),
+        ("--listen=70000", "expected an address such as 2181"),
+        ("--set=hunter2", "--set takes KEY=VALUE"),
+        ("--set=tickTime=soon", "--set: tickTime: expected a whole number"),
+        ("--sasl-user=bob:hunter2", "--sasl-user takes NAME=PASSWORD"),
+        ("--control-token=", "the control token: must be"),
+        ("--config=/no/such/zoo.cfg", "cannot read /no/such/zoo.cfg: No such file"),
+        (&format!("--config={}", ensemble.path().display()), ":2: server.2: server.1 is set too"),
+        ("--fixture=/no/such.yaml", "/no/such.yaml"),
+        ("--data-dir=/dev/null/data", "Not a directory"),
+    ] {
+        assert_refused(&mut zoolet(&["--listen=0", flag]), expected);
+    }
+}

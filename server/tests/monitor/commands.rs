@@ -1,0 +1,112 @@
+use std::net::TcpListener;
+
+use serde_json::json;
+
+use super::*;
+
+/// A side port does not tell what it got for port 0, so one is found for it.
+pub fn free_address() -> SocketAddr {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap()
+}
+
+/// Those that the index links to.
+pub fn names(address: SocketAddr) -> Vec<String> {
+    let index = get(address, "/commands").1;
+    let links = index.split("href=\"/commands/").skip(1);
+    links.map(|link| link.split('"').next().unwrap().into()).collect()
+}
+
+#[test]
+fn commands_give_the_same_figures_as_the_words() {
+    let server = Server::start().unwrap();
+    let client = busy_client(server.address());
+    let (command, id) = (|name| command(server.address(), name), client.session.0);
+    assert_eq!(command("stat")["server_stats"]["packets_received"], 9);
+    assert_eq!(command("srvr")["node_count"], 7);
+    assert_eq!(command("mntr")["watch_count"], 4);
+    assert_eq!(command("conf")["client_port"], server.address().port());
+    assert_eq!(command("cons")["connections"][0]["session_id"], id);
+    assert_eq!(command("dump")["session_id_to_ephemeral_paths"], json!({id.to_string(): ["/e"]}));
+    assert_eq!(command("wchp")["path_to_session_ids"], json!({"/a": [id], "/r": [id]}));
+    assert_eq!(command("wchc")["command"], "watches");
+}
+
+#[test]
+fn ruok_is_spelled_as_health_checks_grep_for_it() {
+    let server = Server::start().unwrap();
+    let expected = "{\n  \"command\" : \"ruok\",\n  \"error\" : null\n}";
+    assert_eq!(get(server.address(), "/commands/ruok"), (200, expected.into()));
+}
+
+#[test]
+fn no_command_changes_anything() {
+    let server = Server::start().unwrap();
+    let _client = busy_client(server.address());
+    for name in ["srst", "crst", "stmk", "snapshot"] {
+        assert_eq!(command(server.address(), name)["error"], format!("Unknown command: {name}"));
+    }
+    assert_eq!(figure(server.address(), "packets_received"), 9.);
+}
+
+#[test]
+fn the_side_ports_serve_their_own_routes_and_no_others() {
+    let (admin, metrics) = (free_address(), free_address());
+    let ports =
+        format!("admin.serverPort={} metricsProvider.httpPort={}", admin.port(), metrics.port());
+    let server = start(Config::default(), &ports);
+    let statuses = |address| {
+        ["/metrics", "/commands/ruok", "/api/sessions", "/"].map(|path| get(address, path).0)
+    };
+    assert_eq!(statuses(admin), [200, 200, 404, 404]);
+    assert_eq!(statuses(metrics), [200, 404, 404, 404]);
+    assert!(get(server.address(), "/metrics").1.contains("\nznode_count 5\n"));
+    assert!(!ask(admin, "ruok\r\n\r\n").contains("imok"));
+}
+
+#[test]
+fn a_taken_admin_port_stops_the_start_only_if_it_was_chosen() {
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port().to_string();
+    let error = Server::with_config(Config::default().set("admin.serverPort", &port).unwrap());
+    let error = error.unwrap_err().to_string();
+    assert!(error.contains(&port) && error.contains("admin.serverPort"), "{error}");
+
+    // Either this takes the default port, or something else has it already.
+    let _taken = TcpListener::bind("127.0.0.1:8080");
+    let server = start(deployed(), "admin.enableServer=true");
+    assert_eq!(command(server.address(), "ruok")["error"], Value::Null);
+}
+
+#[test]
+fn the_client_port_lists_sessions_only_where_apache_would() {
+    let statuses = |address| {
+        ["stat", "cons", "dump", "watches", "wchp"]
+            .map(|name| get(address, &format!("/commands/{name}")).0)
+    };
+    let closed = start(deployed(), "");
+    assert_eq!(statuses(closed.address()), [200, 403, 403, 403, 403]);
+    let listed = start(deployed(), "4lw.commands.whitelist=wchc");
+    assert_eq!(statuses(listed.address()), [200, 403, 403, 200, 403]);
+    let admin = free_address();
+    let open =
+        start(deployed(), &format!("admin.enableServer=true admin.serverPort={}", admin.port()));
+    assert_eq!([statuses(open.address()), statuses(admin)], [[200; 5]; 2]);
+}
+
+#[test]
+fn no_report_holds_a_secret_or_a_nodes_data() {
+    let config = Config::default().control_token("hunter2").sasl_user("bob", "hunter2");
+    let secrets =
+        "ssl.keyStore.password=hunter2 DigestAuthenticationProvider.superDigest=su:hunter2";
+    let server = start(config, secrets);
+    let (address, mut client) = (server.address(), busy_client(server.address()));
+    let credential = Some(b"bob:hunter2"[..].into());
+    client.ok(&Request::Auth { kind: 0, scheme: Some("digest".into()), credential });
+    client.ok(&create_as("/secret", b"hunter2", CreateMode::EPHEMERAL));
+
+    let paths = names(address).into_iter().map(|name| format!("/commands/{name}"));
+    let pages = paths.chain(["/metrics".into()]).map(|path| get(address, &path).1);
+    let reports: Vec<_> = pages.chain(WORDS.map(|word| ask(address, word))).collect();
+    assert!(reports.len() > 30 && reports.concat().contains("/secret"));
+    assert!(!reports.concat().contains("hunter2"));
+}
