@@ -1,0 +1,95 @@
+//! What a connection may hold of requests, replies and events.
+
+use std::io::Write;
+
+use zoolet::JournalFilter;
+use zoolet_protocol::{Encode, ErrorCode, Request, RequestHeader, WatchMode, frame};
+use zoolet_test_support::requests::{create, get_data, set_data};
+
+use crate::{connect, serve};
+
+/// A setData on the root, whose frame announces `length`.
+fn frame_of(length: usize) -> Vec<u8> {
+    let mut empty = Vec::new();
+    set_data("/", b"").encode(&mut empty);
+    let data = vec![0; length - empty.len() - size_of::<RequestHeader>()];
+    let request = set_data("/", &data);
+    let mut bytes = Vec::new();
+    frame::put(&mut bytes, &(RequestHeader { xid: 1, op: request.op() }, request));
+    bytes
+}
+
+#[test]
+fn a_frame_one_byte_too_long_costs_the_connection_and_not_the_session() {
+    for (keys, longest) in [(&[][..], 0xf_ffff), (&[("jute.maxbuffer", 3 << 20)], 3 << 20)] {
+        let server = serve(keys);
+        let mut client = connect(&server);
+        client.socket().write_all(&frame_of(longest)).unwrap();
+        assert_eq!(client.reply().unwrap().header.error, ErrorCode::OK);
+        client.socket().write_all(&frame_of(longest + 1)[..frame::PREFIX_BYTES]).unwrap();
+        assert!(client.is_closed());
+        assert_eq!(client.resume(server.address()).unwrap().session, client.session);
+    }
+}
+
+#[test]
+fn too_many_unfinished_frames_cost_the_oldest_its_connection() {
+    let server = serve(&[("zoolet.maxPartialFrameBytes", 10_000)]);
+    let frame = frame_of(4000);
+    let (begun, rest) = frame.split_at(3900);
+    let mut bystander = connect(&server);
+    let [mut oldest, middle, newest] = [(); 3].map(|()| {
+        let client = connect(&server);
+        client.socket().write_all(begun).unwrap();
+        // By the second answer the server has read what was sent before the first question.
+        bystander.ok(&Request::Ping);
+        bystander.ok(&Request::Ping);
+        client
+    });
+    assert!(oldest.is_closed());
+    for mut client in [middle, newest] {
+        client.socket().write_all(rest).unwrap();
+        assert_eq!(client.reply().unwrap().header.error, ErrorCode::OK);
+    }
+}
+
+#[test]
+fn a_client_that_does_not_read_is_not_served_and_loses_nothing() {
+    const REQUESTS: usize = 100;
+    let server = serve(&[]);
+    let (mut slow, mut bystander) = (connect(&server), connect(&server));
+    bystander.ok(&create("/large", &vec![0; 1_000_000]));
+    let xids: Vec<_> =
+        (0..REQUESTS).map(|_| slow.send(&get_data("/large", false)).unwrap()).collect();
+    for _ in 0..REQUESTS {
+        bystander.ok(&Request::Ping);
+    }
+    let served = server.journal(&JournalFilter::default().op("getData")).unwrap().len();
+    assert!(served < REQUESTS / 2, "{served} were served");
+    for xid in xids {
+        assert_eq!(slow.reply().unwrap().header.xid, xid);
+    }
+}
+
+#[test]
+fn unread_events_cost_the_connection_and_not_the_session() {
+    let server = serve(&[("zoolet.maxOutboxBytes", 300_000)]);
+    let (mut stalled, mut keen, mut writer) =
+        (connect(&server), connect(&server), connect(&server));
+    let path = format!("/{}", "a".repeat(100_000));
+    writer.ok(&create(&path, b""));
+    for watcher in [&mut stalled, &mut keen] {
+        watcher.ok(&Request::AddWatch { path: Some("/".into()), mode: WatchMode::RECURSIVE });
+    }
+    let closed = JournalFilter::default().op("disconnect");
+    // The system's socket buffers fill first.
+    let is_cut_off = (0..1000).any(|_| {
+        writer.ok(&set_data(&path, b""));
+        keen.next_event();
+        !server.journal(&closed).unwrap().is_empty()
+    });
+    assert!(is_cut_off);
+    assert_eq!(server.journal(&closed).unwrap()[0].session, stalled.session);
+    assert_eq!(stalled.resume(server.address()).unwrap().session, stalled.session);
+    keen.ok(&Request::Ping);
+}

@@ -1,0 +1,136 @@
+//! Runs misbehaving clients against a zoolet under a memory cap, beside one that behaves.
+//!
+//! It starts a server on loopback for each case, and prints one row of a table. Linux only.
+
+mod bystander;
+mod floods;
+mod lengths;
+mod server;
+mod shapes;
+mod soak;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Parser, ValueEnum};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use zoolet_protocol::{ErrorCode, Request, RequestHeader, frame};
+use zoolet_test_support::Client;
+
+use crate::server::Capped;
+
+/// Misbehaving clients against a zoolet under a 512 MB cap.
+#[derive(Parser)]
+struct Options {
+    /// The cases to run; by default all but the soak
+    cases: Vec<Case>,
+    /// The server to test, best an optimized build
+    #[arg(long, env = "ZOOLET_BIN", default_value = "target/release/zoolet")]
+    zoolet: PathBuf,
+    /// The longest that the well-behaved client may wait for a reply
+    #[arg(long, default_value_t = 1000)]
+    wait_ms_max: u64,
+    /// How long the soak lasts
+    #[arg(long, default_value_t = 600)]
+    soak_seconds: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Case {
+    /// Nobody misbehaves
+    Idle,
+    /// A client asks for 2 GB of replies and never reads
+    Unread,
+    /// Many connections do the same
+    Crowd,
+    /// 5,000 connections announce a 1 MB frame and then trickle
+    Trickle,
+    /// 5,000 connections send all but the last byte of a 1 MB frame
+    Hoard,
+    /// A recursive watcher stalls on a busy tree
+    Stalled,
+    /// 2^31-1 in every field of every request
+    Lengths,
+    /// 100,000 siblings with one Java hash
+    Collisions,
+    /// A tree 10,000 levels deep is snapshotted, loaded, dumped and dropped
+    Deep,
+    /// Sessions and watches churn, and memory must end as it was after a tenth of the time
+    Soak,
+}
+
+fn main() -> Result<()> {
+    let mut options = Options::parse();
+    if options.cases.is_empty() {
+        options.cases.extend(Case::value_variants().iter().filter(|case| **case != Case::Soak));
+    }
+    ensure!(options.zoolet.is_file(), "there is no {}: build it first", options.zoolet.display());
+    let files = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files })?;
+
+    println!("| Case | Median | 99th percentile | Longest | Peak memory | What happened |");
+    println!("|---|--:|--:|--:|--:|---|");
+    let mut failures = 0;
+    for case in &options.cases {
+        let name = case.to_possible_value().context("a case has a name")?;
+        let row = run(*case, &options).inspect_err(|_| failures += 1);
+        let row = row.unwrap_or_else(|error| format!("| | | | FAILED: {error:#}"));
+        println!("| {} | {row} |", name.get_name());
+    }
+    ensure!(failures == 0, "{failures} of {} cases failed", options.cases.len());
+    Ok(())
+}
+
+fn run(case: Case, options: &Options) -> Result<String> {
+    let flags = match case {
+        Case::Deep => shapes::DURABLE,
+        _ => &[],
+    };
+    let mut server = Capped::start(&options.zoolet, flags)?;
+    let (outcome, waits) = bystander::beside(server.address(), || match case {
+        Case::Idle => floods::idle(),
+        Case::Unread => floods::unread(&server),
+        Case::Crowd => floods::crowd(&server),
+        Case::Trickle => floods::trickle(&server),
+        Case::Hoard => floods::hoard(&server),
+        Case::Stalled => floods::stalled(&server),
+        Case::Lengths => lengths::everywhere(&server),
+        Case::Collisions => shapes::collisions(&server),
+        Case::Deep => shapes::grow_deep(&server),
+        Case::Soak => soak::churn(&server, Duration::from_secs(options.soak_seconds)),
+    });
+    server.check_alive()?;
+    let (mut story, waits) = (outcome?, waits.context("the well-behaved client")?);
+    if case == Case::Deep {
+        story += &shapes::reload_and_drop(&mut server)?;
+    }
+    let peak_mb = server.stop()?;
+    let ms = |share| waits.at(share).as_secs_f64() * 1000.0;
+    ensure!(ms(1.0) <= options.wait_ms_max as f64, "a reply took {:.0} ms", ms(1.0));
+    let (median, tail, longest) = (ms(0.5), ms(0.99), ms(1.0));
+    Ok(format!("{median:.2} ms | {tail:.2} ms | {longest:.0} ms | {peak_mb:.0} MB | {story}"))
+}
+
+fn framed(request: &Request<'_>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    frame::put(&mut bytes, &(RequestHeader { xid: 1, op: request.op() }, request));
+    bytes
+}
+
+/// Makes requests that must all succeed, a hundred at a time.
+fn pipeline<'a>(
+    client: &mut Client,
+    requests: impl IntoIterator<Item = Request<'a>>,
+) -> Result<()> {
+    let mut requests = requests.into_iter().peekable();
+    while requests.peek().is_some() {
+        let frames: Vec<_> = requests.by_ref().take(100).map(|request| framed(&request)).collect();
+        std::io::Write::write_all(&mut client.socket(), &frames.concat())?;
+        for _ in frames {
+            let error = client.reply()?.header.error;
+            ensure!(error == ErrorCode::OK, "a request met {error}");
+        }
+    }
+    Ok(())
+}
