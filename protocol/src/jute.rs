@@ -160,11 +160,12 @@ fn mend(bytes: &[u8]) -> String {
     }
 }
 
-/// Any negative count reads as null.
+/// As in Java, a count below -1 reads as an empty vector.
 impl<'a, T: Decode<'a>> Decode<'a> for List<T> {
     fn decode(reader: &mut Reader<'a>) -> Result<Self, DecodeError> {
-        let Ok(count) = usize::try_from(reader.read::<i32>()?) else {
-            return Ok(None);
+        let count = match reader.read()? {
+            NULL_LENGTH => return Ok(None),
+            count => usize::try_from(count).unwrap_or(0),
         };
         if count > reader.rest.len() {
             return Err(reader.truncated(count));

@@ -50,23 +50,38 @@ fn operation(op: OpCode) -> Result<OpCode, DecodeError> {
     }
 }
 
+/// Reads entries into `read` up to the closing header.
 fn entries<'a, T>(
     reader: &mut Reader<'a>,
+    read: &mut Vec<T>,
     body: impl Fn(OpCode, &mut Reader<'a>) -> Result<T, DecodeError>,
-) -> Result<Vec<T>, DecodeError> {
-    let mut entries = Vec::new();
+) -> Result<(), DecodeError> {
     loop {
         let header: EntryHeader = reader.read()?;
         if header.done {
-            return Ok(entries);
+            return Ok(());
         }
-        entries.push(body(header.op, reader)?);
+        read.push(body(header.op, reader)?);
+    }
+}
+
+impl<'a> Operations<'a> {
+    /// The operations before the first that cannot be read.
+    pub fn decode_until_error(reader: &mut Reader<'a>) -> Self {
+        let mut operations = Self::default();
+        let _ = operations.fill(reader);
+        operations
+    }
+
+    fn fill(&mut self, reader: &mut Reader<'a>) -> Result<(), DecodeError> {
+        entries(reader, &mut self.0, |op, reader| Request::decode(operation(op)?, reader))
     }
 }
 
 impl<'a> Decode<'a> for Operations<'a> {
     fn decode(reader: &mut Reader<'a>) -> Result<Self, DecodeError> {
-        entries(reader, |op, reader| Request::decode(operation(op)?, reader)).map(Self)
+        let mut operations = Self::default();
+        operations.fill(reader).map(|()| operations)
     }
 }
 
@@ -81,11 +96,12 @@ impl Encode for Operations<'_> {
 
 impl<'a> Decode<'a> for Results<'a> {
     fn decode(reader: &mut Reader<'a>) -> Result<Self, DecodeError> {
-        entries(reader, |op, reader| match op {
+        let mut results = Vec::new();
+        entries(reader, &mut results, |op, reader| match op {
             OpCode::ERROR => reader.read().map(OpResult::Failed),
             _ => Ok(OpResult::Done(op, Response::decode(operation(op)?, reader)?)),
-        })
-        .map(Self)
+        })?;
+        Ok(Self(results))
     }
 }
 

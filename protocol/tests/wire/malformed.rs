@@ -95,12 +95,12 @@ fn a_count_reserves_no_room_for_items_that_are_not_there() {
 }
 
 #[test]
-fn a_length_below_minus_one_is_null_only_for_a_vector() {
+fn a_length_below_minus_one_is_an_empty_vector_and_no_string() {
     for length in [-2, i32::MIN] {
         let bytes = encoded(&length);
         assert_eq!(Reader::new(&bytes).read::<Str>(), Err(DecodeError::NegativeLength(length)));
         assert_eq!(Reader::new(&bytes).read::<Buf>(), Err(DecodeError::NegativeLength(length)));
-        assert_eq!(Reader::new(&bytes).read::<List<Str>>(), Ok(None));
+        assert_eq!(Reader::new(&bytes).read::<List<Str>>(), Ok(Some(Vec::new())));
     }
 }
 

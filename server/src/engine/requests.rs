@@ -7,7 +7,7 @@ use zoolet_protocol::{
 
 use super::{Core, Phase};
 use crate::control::{Effect, Happening, Strike, Verdict, inner_operations};
-use crate::state::{Call, ConnectionId, Effects, Identities, Outcome, failed_multi};
+use crate::state::{Call, ConnectionId, Effects, Identities, Outcome, decode, failed_multi};
 
 /// A batch ends here, so that other connections get their turn.
 const BATCH_REQUESTS_MAX: usize = 256;
@@ -107,7 +107,7 @@ impl Core {
             return true;
         };
         let call = Call { connection, session, xid };
-        let request = Request::decode(op, &mut reader).ok();
+        let request = decode(op, reader.rest());
         let request = request.as_ref();
         let strike = match self.end_delay(connection) {
             true => None,

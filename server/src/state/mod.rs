@@ -10,6 +10,7 @@ mod acl;
 mod apply;
 mod arena;
 mod children;
+mod decoding;
 mod hash_order;
 mod identity;
 mod image;
@@ -35,6 +36,7 @@ mod writes;
 use zoolet_protocol::{Encode, EventType, SessionId, Zxid};
 
 pub(crate) use acl::AclList;
+pub(crate) use decoding::decode;
 pub(crate) use identity::Identities;
 pub(crate) use image::Image;
 pub(crate) use node::{Node, NodeKind, StoredStat};

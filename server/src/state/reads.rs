@@ -44,7 +44,9 @@ impl State {
                 Response::Number { number: self.descendants(required(path)?) as i32 }
             }
             Request::GetEphemerals { prefix } => {
-                let prefix = prefix.as_deref().filter(|prefix| !matches!(prefix.trim(), "" | "/"));
+                let prefix = prefix.as_deref().filter(|prefix| {
+                    !matches!(prefix.trim_matches(|letter| letter <= ' '), "" | "/")
+                });
                 let paths =
                     self.sessions.get(call.session).into_iter().flat_map(|own| own.ephemerals());
                 let paths = paths.filter(|path| path.starts_with(prefix.unwrap_or_default()));

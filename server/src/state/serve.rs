@@ -2,6 +2,7 @@
 
 use zoolet_protocol::{ErrorCode, OpCode, ReplyHeader, Request, Response, SessionId, Str, Zxid};
 
+use super::decoding::is_refused_without_zxid;
 use super::reads::requested_watch;
 use super::{Change, ConnectionId, Effects, Identities, Now, State};
 
@@ -83,6 +84,9 @@ impl State {
             return call.reply(self.zxid, Err(error), effects);
         };
         match request {
+            Request::Multi { operations } if is_refused_without_zxid(&operations.0) => {
+                call.reply(self.zxid, Err(ErrorCode::MARSHALLING_ERROR), effects)
+            }
             Request::Create { .. }
             | Request::Create2 { .. }
             | Request::CreateContainer { .. }

@@ -1,0 +1,35 @@
+//! What a multi that Apache cannot read still costs.
+//!
+//! As a rule it uses a zxid. It does not if the first thing wrong with it is a create with a null
+//! ACL, which Apache trips over before it has taken one.
+
+use zoolet_protocol::{OpCode, Operations, Reader, Request};
+
+/// The request for [`State::serve`](super::State::serve). `None` is a body that cannot be read.
+#[inline]
+pub(crate) fn decode(op: OpCode, body: &[u8]) -> Option<Request<'_>> {
+    let request = Request::decode(op, &mut Reader::new(body)).ok();
+    if request.is_some() || op != OpCode::MULTI {
+        return request;
+    }
+    let operations = Operations::decode_until_error(&mut Reader::new(body));
+    is_refused_without_zxid(&operations.0).then_some(Request::Multi { operations })
+}
+
+pub(super) fn is_refused_without_zxid(operations: &[Request<'_>]) -> bool {
+    let is_read =
+        |operation: &Request<'_>| matches!(operation.op(), OpCode::GET_DATA | OpCode::GET_CHILDREN);
+    for operation in operations {
+        if let Request::Create { acl, mode, .. }
+        | Request::Create2 { acl, mode, .. }
+        | Request::CreateContainer { acl, mode, .. } = operation
+            && (mode.name().is_none() || acl.is_none() || mode.is_ttl())
+        {
+            return mode.name().is_some() && acl.is_none();
+        }
+        if is_read(operation) != is_read(&operations[0]) {
+            break;
+        }
+    }
+    false
+}
