@@ -48,7 +48,8 @@ pub struct ApacheServers {
     started: u64,
 }
 
-const APACHE_SETTINGS: [&str; 7] = [
+const APACHE_SETTINGS: [&str; 8] = [
+    "metricsProvider.className=org.apache.zookeeper.metrics.impl.NullMetricsProvider",
     "maxClientCnxns=0",
     "zookeeper.admin.enableServer=false",
     "zookeeper.jmx.log4j.disable=true",
