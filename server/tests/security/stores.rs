@@ -1,0 +1,96 @@
+//! Key stores and trust stores, as users have them.
+
+use zoolet::Server;
+
+use crate::certificates::{STORE_PASSWORD, Site, jks_seal, leaf};
+use crate::{refusal, serve, with};
+
+const KINDS: [&str; 3] = ["pem", "p12", "jks"];
+
+#[track_caller]
+fn check_serves(site: &Site, kind: &str, keys: &[(&str, &str)]) {
+    let server = serve(with(site.config(kind), keys));
+    let alice = site.authority.issue(leaf("alice"));
+    assert_eq!(site.identify(&server, Some(&alice)), "x509:CN=alice");
+}
+
+#[test]
+fn the_extension_or_the_type_names_the_format() {
+    let site = Site::new();
+    for (kind, name) in KINDS.into_iter().zip(["PEM", "PKCS12", "jks"]) {
+        check_serves(&site, kind, &[]);
+        let key = site.file("key.store", site.server.store(kind, true));
+        check_serves(&site, kind, &[("ssl.keyStore.location", &key), ("ssl.keyStore.type", name)]);
+    }
+}
+
+#[test]
+fn pkcs12_and_jks_pass_under_each_other_s_name() {
+    let site = Site::new();
+    for (name, kind) in [("other.jks", "p12"), ("other.p12", "jks")] {
+        let key = site.file(name, site.server.store(kind, true));
+        check_serves(&site, "pem", &[("ssl.keyStore.location", &key)]);
+    }
+}
+
+#[test]
+fn text_files_may_come_from_any_editor() {
+    let site = Site::new();
+    let (key, certificate) = (site.server.key.serialize_pem(), site.server.certificate_pem());
+    for text in [
+        format!("\u{feff}{key}{certificate}").replace('\n', "\r\n"),
+        format!("Bag Attributes\n  friendlyName: a\n{certificate}\n\n{key}").replace('\n', "  \n"),
+        format!("{key}{}", certificate.trim_end()),
+    ] {
+        check_serves(&site, "pem", &[("ssl.keyStore.location", &site.file("edited.pem", text))]);
+    }
+    let file = site.file("password", format!("\u{feff}{STORE_PASSWORD}\r\n"));
+    let keys = [("ssl.keyStore.password", "other"), ("ssl.keyStore.passwordPath", &file)];
+    check_serves(&site, "jks", &keys);
+}
+
+#[test]
+fn a_store_that_cannot_serve_is_named_with_the_cause() {
+    let site = Site::new();
+    let other = site.authority.issue(leaf("other"));
+    let key = site.server.key.serialize_pem();
+    for (role, name, contents, cause) in [
+        ("key", "a.pem", other.store("pem", false), "it holds no private key"),
+        ("key", "a.jks", other.store("jks", false), "it holds no private key"),
+        ("key", "a.pem", key.clone().into(), "it holds no certificate for its key"),
+        ("key", "a.pem", (key + &other.certificate_pem()).into(), "does not belong to its key"),
+        ("key", "a.p12", other.store("pem", true), "it cannot be read as JKS or as PKCS12"),
+        ("key", "a.bcfks", Vec::new(), "set the type to PEM, PKCS12 or JKS"),
+        ("trust", "a.pem", Vec::new(), "it holds no trusted certificate"),
+    ] {
+        let (key, path) = (format!("ssl.{role}Store.location"), site.file(name, contents));
+        let message = refusal(with(site.config("pem"), &[(&key, &path)]));
+        assert!([&key, &path, cause].iter().all(|part| message.contains(part)), "{message}");
+    }
+}
+
+#[test]
+fn a_wrong_password_is_called_that_and_not_shown() {
+    let site = Site::new();
+    for kind in ["p12", "jks"] {
+        for key in ["ssl.keyStore.password", "ssl.trustStore.password"] {
+            let message = refusal(with(site.config(kind), &[(key, "a-guess")]));
+            assert!(message.contains("the password is wrong"), "{message}");
+            assert!(!message.contains("a-guess"), "{message}");
+        }
+    }
+}
+
+#[test]
+fn a_store_cut_short_anywhere_is_refused() {
+    let site = Site::new();
+    for kind in KINDS {
+        let (config, whole) = (site.config(kind), site.server.store(kind, true));
+        for length in (0..whole.len() - 30).step_by(7) {
+            // A good checksum gets the damage as far as the parser.
+            let cut = whole[..length].to_vec();
+            site.file(&format!("key.{kind}"), if kind == "jks" { jks_seal(cut) } else { cut });
+            assert!(Server::with_config(config.clone()).is_err(), "{length} bytes of {kind}");
+        }
+    }
+}
