@@ -1,5 +1,7 @@
 //! The command line: one file for each command.
 
+mod ctl;
+mod dump;
 mod image;
 mod logging;
 mod options;
@@ -43,6 +45,8 @@ pub struct Cli {
 enum Command {
     Run(run::Run),
     Status(status::Status),
+    Dump(dump::Dump),
+    Ctl(Box<ctl::Ctl>),
     ZkServer(Box<image::ZkServer>),
     /// Print a script that completes zoolet's commands in a shell
     ///
@@ -64,6 +68,8 @@ impl Cli {
             None => self.serve.execute()?,
             Some(Command::Run(run)) => return run.execute(),
             Some(Command::Status(status)) => status.execute()?,
+            Some(Command::Dump(dump)) => dump.execute()?,
+            Some(Command::Ctl(ctl)) => ctl.execute()?,
             Some(Command::ZkServer(stand_in)) => stand_in.execute()?,
             Some(Command::Completions { shell }) => print_completions(shell)?,
         }

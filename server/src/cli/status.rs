@@ -63,7 +63,7 @@ pub fn srvr(mut stream: TcpStream) -> Result<String> {
 }
 
 /// Takes `a:2181,b/chroot`, as clients do, and a bare port, as `--listen` does.
-fn addresses(connect_string: &str) -> impl Iterator<Item = String> {
+pub fn addresses(connect_string: &str) -> impl Iterator<Item = String> {
     let hosts = connect_string.split('/').next().unwrap_or_default();
     hosts.split(',').map(str::trim).filter(|host| !host.is_empty()).map(|host| match host {
         port if port.parse::<u16>().is_ok() => format!("localhost:{port}"),

@@ -1,0 +1,154 @@
+//! The routes' answers, for people to read.
+
+use std::io::Write;
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
+
+#[derive(Clone, Copy)]
+pub enum View {
+    Nothing,
+    Json,
+    Id,
+    Lines,
+    /// A list of objects, by these fields.
+    Table(&'static [&'static str]),
+    Journal,
+    Node,
+    Data,
+    Search,
+}
+
+impl View {
+    pub const SESSIONS: Self = Self::Table(&[
+        "id",
+        "timeoutMs",
+        "address",
+        "endpoint",
+        "partitioned",
+        "ephemerals",
+        "watches",
+    ]);
+    pub const WATCHES: Self = Self::Table(&["session", "kind", "path"]);
+    pub const ENDPOINTS: Self = Self::Table(&["index", "address", "running"]);
+    pub const FAULTS: Self = Self::Table(&[
+        "id",
+        "fired",
+        "action",
+        "error",
+        "delayMs",
+        "op",
+        "path",
+        "session",
+        "skip",
+        "times",
+        "probability",
+        "seed",
+    ]);
+}
+
+pub fn show(answer: &Value, view: View, out: &mut impl Write) -> Result<()> {
+    let lines = match view {
+        _ if answer.is_null() => Vec::new(),
+        View::Nothing => Vec::new(),
+        View::Json => vec![format!("{answer:#}")],
+        View::Id => vec![cell(&answer["id"])],
+        View::Lines => items(answer).iter().map(cell).collect(),
+        View::Table(fields) => table(items(answer), fields),
+        View::Journal => items(answer).iter().map(journal_line).collect(),
+        View::Node => node(answer),
+        View::Search => {
+            if answer["complete"] == false {
+                tracing::warn!("the search stopped early; there may be more");
+            }
+            items(&answer["paths"]).iter().map(cell).collect()
+        }
+        View::Data => {
+            out.write_all(answer["data"].as_str().unwrap_or_default().as_bytes())?;
+            out.write_all(&BASE64_STANDARD.decode(answer["base64"].as_str().unwrap_or_default())?)?;
+            Vec::new()
+        }
+    };
+    Ok(lines.iter().try_for_each(|line| writeln!(out, "{}", line.trim_end()))?)
+}
+
+pub fn journal_line(entry: &Value) -> String {
+    let [seq, session, op, path, result, zxid] =
+        ["seq", "session", "op", "path", "result", "zxid"].map(|field| cell(&entry[field]));
+    format!("{seq:>6} {} {session} {zxid:<7} {op:<13} {path} {result}", time(&entry["timeMs"]))
+}
+
+fn node(node: &Value) -> Vec<String> {
+    let line = |name: &str, text: String| format!("{name:<15} {text}");
+    let mut lines = Vec::new();
+    for name in ["path", "kind", "ttlMs", "owner", "data", "base64", "acl"] {
+        lines.extend((!node[name].is_null()).then(|| line(name, cell(&node[name]))));
+    }
+    let stat = &node["stat"];
+    lines.extend(["ctime", "mtime"].map(|name| line(name, time(&stat[name]))));
+    let figures = ["czxid", "mzxid", "pzxid", "version", "cversion", "aversion", "dataLength"];
+    lines.extend(figures.map(|name| line(name, cell(&stat[name]))));
+    for watch in items(&node["watchers"]) {
+        lines.push(line(
+            "watcher",
+            ["session", "kind", "path"].map(|name| cell(&watch[name])).join(" "),
+        ));
+    }
+    let children = items(&node["children"]);
+    lines.push(line("children", format!("{} of {}", children.len(), stat["numChildren"])));
+    lines.extend(children.iter().map(|child| format!("  {}", cell(&child["name"]))));
+    lines
+}
+
+/// Columns that are empty in every row are left out.
+fn table(rows: &[Value], fields: &[&str]) -> Vec<String> {
+    let mut lines = vec![String::new(); rows.len() + 1];
+    for field in fields {
+        if !rows.is_empty() && rows.iter().all(|row| row[field].is_null()) {
+            continue;
+        }
+        let cells = rows.iter().map(|row| cell(&row[field]));
+        let cells: Vec<_> = std::iter::once(heading(field)).chain(cells).collect();
+        // One long list must not push the whole table aside.
+        let width = cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0).min(60);
+        for (line, cell) in lines.iter_mut().zip(cells) {
+            *line += &format!("{cell:width$}  ");
+        }
+    }
+    lines
+}
+
+fn heading(field: &str) -> String {
+    field.replace("Ms", "_ms").to_uppercase()
+}
+
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => "-".into(),
+        Value::String(text) => printable(text),
+        Value::Array(items) if items.is_empty() => "-".into(),
+        Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(","),
+        // A watch.
+        Value::Object(_) => cell(&value["path"]),
+        _ => value.to_string(),
+    }
+}
+
+fn time(ms: &Value) -> String {
+    let time = ms.as_i64().and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok());
+    time.map_or_else(|| cell(ms), |time| format!("{time:.3}"))
+}
+
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A client chose this text, so it must not be able to drive the terminal.
+pub fn printable(text: &str) -> String {
+    let escape = |character: char| match character.is_control() {
+        true => character.escape_debug().to_string(),
+        false => character.to_string(),
+    };
+    text.chars().map(escape).collect()
+}

@@ -1,0 +1,99 @@
+//! `zoolet ctl`. The guide's shell examples cover most of its output.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+use zoolet::{Config, Server};
+use zoolet_test_support::requests::*;
+
+use crate::support::*;
+
+fn ctl(server: &Server, arguments: &str) -> Command {
+    let mut command = zoolet(&format!("ctl {arguments}"));
+    command.env("ZOOKEEPER_CONNECT", server.connect_string());
+    command
+}
+
+#[test]
+fn json_is_the_routes_own() {
+    let server = Server::start().unwrap();
+    let mut client = connect(&server);
+    client.ok(&exists("/", true));
+    for name in ["sessions", "watches", "endpoints", "faults", "checkpoints", "journal"] {
+        let shown: Value =
+            serde_json::from_str(&printed(&mut ctl(&server, &format!("{name} --json")))).unwrap();
+        assert_eq!(shown, get(&server, &format!("/api/{name}")));
+    }
+}
+
+#[test]
+fn every_field_of_a_fault_arrives() {
+    let server = Server::start().unwrap();
+    let session = connect(&server).session.to_string();
+    let flags = "--op getData --path /a/* --skip 2 --times 3 --probability 0.5 --seed 7";
+    let arguments = format!("add-fault delay --delay 1m30s --session {session} {flags}");
+    assert_eq!(printed(&mut ctl(&server, &arguments)), "1\n");
+    let expected = json!([{
+        "id": 1, "fired": 0, "action": "delay", "delayMs": 90_000, "session": session,
+        "op": "getData", "path": "/a/*", "skip": 2, "times": 3, "probability": 0.5, "seed": 7,
+    }]);
+    assert_eq!(get(&server, "/api/faults"), expected);
+    printed(&mut ctl(&server, "clear-faults"));
+    assert!(server.faults().is_empty());
+}
+
+#[test]
+fn any_path_and_any_bytes_make_the_round_trip() {
+    let server = Server::start().unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let bytes: Vec<u8> = (0..=255).collect();
+    std::fs::write(&file, &bytes).unwrap();
+    let path = "/a&b=c +%2F?#é";
+    printed(ctl(&server, "create").arg(path).arg("--file").arg(file.path()));
+    assert_eq!(connect(&server).node(path).unwrap().0, bytes);
+    assert_eq!(ctl(&server, "get").arg(path).output().unwrap().stdout, bytes);
+}
+
+#[test]
+fn a_clients_text_cannot_drive_the_terminal() {
+    let server = Server::start().unwrap();
+    let mut client = connect(&server);
+    client.outcome(&exists("/\u{1b}[2J\nforged", true));
+    for listing in ["journal", "watches", "sessions"] {
+        let shown = printed(&mut ctl(&server, listing));
+        assert!(shown.contains(r"/\u{1b}[2J\nforged"), "{shown}");
+    }
+}
+
+#[test]
+fn a_failure_says_why() {
+    let server = Server::with_config(Config::default().control_token("s3cret")).unwrap();
+    fails(&mut ctl(&server, "reset"), "the control token is missing");
+    fails(ctl(&server, "expire 0x7").env("ZOOLET_CONTROL_TOKEN", "s3cret"), "no session 0x7");
+    fails(&mut ctl(&server, "advance-clock 5"), "such as 500ms");
+    fails(&mut ctl(&server, "set /a"), "required");
+}
+
+#[test]
+fn tail_follows_the_journal_until_the_server_stops() {
+    let server = Server::start().unwrap();
+    let mut client = connect(&server);
+    client.ok(&create("/old", b""));
+    client.ok(&create("/recent", b""));
+    let mut command = ctl(&server, "tail -n 1 --op create --json");
+    let mut tail = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut paths = BufReader::new(tail.stdout.take().unwrap())
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap()["path"].take());
+
+    assert_eq!(paths.next().unwrap(), "/recent");
+    client.ok(&delete("/old"));
+    client.ok(&create("/new", b""));
+    assert_eq!(paths.next().unwrap(), "/new");
+
+    drop(server);
+    assert_eq!(paths.next(), None);
+    let output = tail.wait_with_output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("no zoolet answers"), "{output:?}");
+}

@@ -1,0 +1,12 @@
+//! The control routes, `zoolet ctl`, `zoolet dump`, and the guide that teaches them.
+
+mod access;
+mod ctl;
+mod dump;
+mod examples;
+mod guide;
+mod limits;
+mod openapi;
+mod routes;
+mod support;
+mod tree;

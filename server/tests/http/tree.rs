@@ -1,0 +1,136 @@
+//! Reading, searching and changing nodes.
+
+use serde_json::{Value, json};
+use zoolet::{Config, ErrorCode, Server};
+use zoolet_protocol::{CreateMode, EventType, Request, WatchMode};
+use zoolet_test_support::requests::*;
+
+use crate::support::*;
+
+fn names(node: &Value) -> Vec<&str> {
+    node["children"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|child| child["name"].as_str().unwrap())
+        .collect()
+}
+
+#[test]
+fn a_node_is_shown_with_its_owner_and_watchers() {
+    let server = Server::start().unwrap();
+    let mut client = connect(&server);
+    client.ok(&create_as("/a b", b"<text>", CreateMode::EPHEMERAL));
+    client.ok(&exists("/a b", true));
+    client.ok(&get_children("/", true));
+    client.ok(&Request::AddWatch { path: Some("/".into()), mode: WatchMode::RECURSIVE });
+    let (session, stat) = (client.session.to_string(), client.node("/a b").unwrap().1);
+
+    let expected = json!({
+        "path": "/a b", "data": "<text>", "acl": ["world:anyone:cdrwa"],
+        "kind": "ephemeral", "owner": session, "ttlMs": null, "children": [],
+        "stat": {
+            "czxid": "0x2", "mzxid": "0x2", "pzxid": "0x2", "ctime": stat.ctime, "mtime": stat.mtime,
+            "version": 0, "cversion": 0, "aversion": 0, "ephemeralOwner": session,
+            "dataLength": 6, "numChildren": 0,
+        },
+        "watchers": [
+            {"session": session, "path": "/", "kind": "recursive"},
+            {"session": session, "path": "/a b", "kind": "data"},
+        ],
+    });
+    assert_eq!(get(&server, "/api/tree?path=/a%20b"), expected);
+    let child = json!({"name": "a b", "kind": "ephemeral", "dataLength": 6, "numChildren": 0});
+    assert_eq!(get(&server, "/api/tree")["children"][0], child);
+}
+
+#[test]
+fn data_that_is_not_text_comes_as_base64() {
+    let server = with_fixture(Config::default(), "/bin: {base64: AP8=, ttlMs: 99999}\n/null: null");
+    let node = get(&server, "/api/tree?path=/bin");
+    assert_eq!((node.get("data"), &node["base64"]), (None, &json!("AP8=")));
+    assert_eq!((&node["kind"], &node["ttlMs"]), (&json!("ttl"), &json!(99999)));
+    assert_eq!(get(&server, "/api/tree?path=/null").get("data"), Some(&Value::Null));
+}
+
+#[test]
+fn sequential_children_come_in_sequence_order_page_by_page() {
+    let order = ["a", "z", "y-0000000001", "b-0000000002", "x-0000000010", "a-0000000100"];
+    let fixture: String = order.iter().rev().map(|name| format!("/q/{name}:\n")).collect();
+    let server = with_fixture(Config::default(), &fixture);
+    for (offset, limit) in [(0, 9), (0, 2), (2, 3), (5, 1), (4, 9), (6, 1), (9, 9), (1, 0)] {
+        let page = get(&server, &format!("/api/tree?path=/q&offset={offset}&limit={limit}"));
+        assert_eq!(names(&page), order[offset.min(6)..(offset + limit).min(6)]);
+        assert_eq!(page["stat"]["numChildren"], 6);
+    }
+}
+
+#[test]
+fn a_listing_is_one_page_unless_more_is_asked_for() {
+    let fixture: String = (0..1001).map(|number| format!("/q/{number:010}:\n")).collect();
+    let server = with_fixture(Config::default(), &fixture);
+    assert_eq!(names(&get(&server, "/api/tree?path=/q")).last(), Some(&"0000000999"));
+    call(&server, "GET /api/tree?limit=100001", "").is_refusal(400, "limit: at most 100000");
+}
+
+#[test]
+fn a_search_says_whether_it_found_all() {
+    let server = with_fixture(Config::default(), "/Écu/a:\n/b/écus:\n/c:");
+    let all = json!({"paths": ["/b/écus", "/Écu", "/Écu/a"], "complete": true});
+    assert_eq!(get(&server, "/api/tree/search?text=%C3%A9CU&limit=3"), all);
+    let some = get(&server, "/api/tree/search?text=cu&limit=2");
+    assert_eq!((some["paths"].as_array().unwrap().len(), &some["complete"]), (2, &json!(false)));
+}
+
+#[test]
+fn edits_pass_over_acls_and_reach_watchers() {
+    let server = Server::start().unwrap();
+    let mut client = connect(&server);
+    client.ok(&Request::AddWatch { path: Some("/a".into()), mode: WatchMode::PERSISTENT });
+
+    done(&server, "POST /api/tree?path=/a", r#"{"data": "one"}"#);
+    done(&server, "PUT /api/tree/acl?path=/a&version=0", r#"{"acl": ["world:anyone:r"]}"#);
+    assert_eq!(client.outcome(&set_data("/a", b"")), ErrorCode::NO_AUTH);
+    done(&server, "PUT /api/tree?path=/a&version=0", r#"{"base64": "AP8="}"#);
+    assert_eq!(client.node("/a").unwrap().0, b"\0\xff");
+    done(&server, "DELETE /api/tree?path=/a&version=1", "");
+
+    let heard: Vec<_> = client.events().into_iter().map(|(kind, _)| kind).collect();
+    assert_eq!(
+        heard,
+        [EventType::NODE_CREATED, EventType::NODE_DATA_CHANGED, EventType::NODE_DELETED]
+    );
+}
+
+#[test]
+fn a_refused_edit_changes_nothing() {
+    let server = with_fixture(Config::default(), "/a: old\n/a/b:");
+    let before = server.node("/a").unwrap();
+    let (new, huge) = (r#"{"data": "new"}"#, json!({"data": "x".repeat(1 << 20)}).to_string());
+    for (line, body, status, words) in [
+        ("PUT /api/tree?path=/a&version=1", new, 409, "BadVersion"),
+        ("PUT /api/tree?path=/a&verison=1", new, 400, "unknown field `verison`"),
+        ("PUT /api/tree?path=/a", "{}", 400, "either data or base64"),
+        ("PUT /api/tree?path=/a", r#"{"base64": "*"}"#, 400, "base64: "),
+        ("PUT /api/tree?path=/a", &huge, 400, "jute.maxbuffer"),
+        ("PUT /api/tree?path=/x", new, 404, "no node /x"),
+        ("PUT /api/tree/acl?path=/a", r#"{"acl": ["all"]}"#, 400, "acl: entry 1"),
+        (
+            "PUT /api/tree/acl?path=/a&version=1",
+            r#"{"acl": ["world:anyone:r"]}"#,
+            409,
+            "BadVersion",
+        ),
+        ("POST /api/tree?path=/a", new, 409, "NodeExists"),
+        ("POST /api/tree?path=/a/x/y", new, 404, "no parent"),
+        ("POST /api/tree?path=a", new, 400, "path: "),
+        ("DELETE /api/tree?path=/a", "", 409, "NotEmpty"),
+        ("DELETE /api/tree?path=/a/b&version=1", "", 409, "BadVersion"),
+        ("DELETE /api/tree?path=/zookeeper/quota", "", 400, "built in"),
+        ("DELETE /api/tree", "", 400, "missing field `path`"),
+        ("GET /api/tree?path=/x", "", 404, "no node /x"),
+    ] {
+        call(&server, line, body).is_refusal(status, words);
+    }
+    assert_eq!(server.node("/a").unwrap(), before);
+}
