@@ -6,7 +6,7 @@ from queue import Queue
 import pytest
 from kazoo.exceptions import NoAuthError
 
-from zoolet import Fault, FaultRule, Watch, ZooletError
+from zoolet import Fault, FaultRule, Node, Watch, ZooletError
 from zoolet._records import read_id, write_id
 
 HOUR = timedelta(hours=1)
@@ -23,6 +23,20 @@ def test_sessions_and_watches(zookeeper, connect):
     assert (session.endpoint, session.partitioned, session.ephemerals) == (0, False, ["/mine"])
     assert session.address.startswith("127.0.0.1:")
     assert session.watches == zookeeper.watches() == watches
+
+
+@pytest.mark.parametrize("data", [None, b"", "é".encode(), b"\xff\0"])
+def test_a_node(zookeeper, connect, data):
+    client = connect()
+    client.create("/a+b/mine", data, ephemeral=True, makepath=True)
+    client.exists("/a+b/mine", watch=print)
+    owner, acl = client.client_id[0], ["world:anyone:cdrwa"]
+    watchers = [Watch(owner, "/a+b/mine", "data")]
+
+    assert zookeeper.node("/a+b") == Node("/a+b", b"", 0, acl, "persistent", None, ["mine"], [])
+    expected = Node("/a+b/mine", data, 0, acl, "ephemeral", owner, [], watchers)
+    assert zookeeper.node("/a+b/mine") == expected
+    assert zookeeper.node("/", offset=1, limit=1).children == ["zookeeper"]
 
 
 def test_ids_are_signed_as_kazoo_gives_them():
@@ -77,13 +91,14 @@ def test_fault_rules_are_counted_and_removed(zookeeper, connect):
 
 def test_a_delay_runs_on_the_movable_clock(zookeeper, connect):
     client = connect()
-    fault = Fault("delay", delay=timedelta(seconds=15), path="/s*", probability=1.0, seed=7)
+    fault = Fault("delay", delay=HOUR, path="/s*", probability=1.0, seed=7)
     assert zookeeper.add_fault(fault).fault == fault
     reply = client.create_async("/slow")
-    assert not reply.wait(0.1)
-    while not reply.wait(0.01):
-        zookeeper.advance_clock(timedelta(seconds=5))
-    assert reply.get() == "/slow"
+    while not zookeeper.faults()[0].fired:
+        assert not reply.wait(0.01)
+    assert zookeeper.node("/").children == ["zookeeper"]
+    zookeeper.advance_clock(HOUR)
+    assert reply.get(timeout=60) == "/slow"
     zookeeper.clear_faults()
     assert zookeeper.faults() == []
 

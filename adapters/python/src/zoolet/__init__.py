@@ -1,7 +1,7 @@
 """A ZooKeeper server for tests, with faults on demand. In pytest, use the `zookeeper` fixture."""
 
 from ._process import ZooletError
-from ._records import Endpoint, Fault, FaultRule, JournalEntry, Session, Watch
+from ._records import Endpoint, Fault, FaultRule, JournalEntry, Node, Session, Watch
 from ._server import Server
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "Fault",
     "FaultRule",
     "JournalEntry",
+    "Node",
     "Server",
     "Session",
     "Watch",

@@ -1,5 +1,6 @@
 """What the control routes take and give, and its JSON form."""
 
+from base64 import b64decode
 from dataclasses import KW_ONLY, asdict, dataclass, fields
 from datetime import datetime, timedelta, timezone
 from typing import Any, Literal
@@ -28,6 +29,20 @@ class Session:
     partitioned: bool
     ephemerals: list[str]
     watches: list[Watch]
+
+
+@dataclass(frozen=True)
+class Node:
+    """A node, whatever its ACL. `owner` is the session of an ephemeral node."""
+
+    path: str
+    data: bytes | None
+    version: int
+    acl: list[str]
+    kind: Literal["persistent", "ephemeral", "container", "ttl"]
+    owner: int | None
+    children: list[str]
+    watchers: list[Watch]
 
 
 @dataclass(frozen=True)
@@ -114,6 +129,20 @@ def read_session(json: Json) -> Session:
         partitioned=json["partitioned"],
         ephemerals=json["ephemerals"],
         watches=[read_watch(watch) for watch in json["watches"]],
+    )
+
+
+def read_node(json: Json) -> Node:
+    text = None if json.get("data") is None else json["data"].encode()
+    return Node(
+        path=json["path"],
+        data=b64decode(json["base64"]) if "base64" in json else text,
+        version=json["stat"]["version"],
+        acl=json["acl"],
+        kind=json["kind"],
+        owner=None if json["owner"] is None else read_id(json["owner"]),
+        children=[child["name"] for child in json["children"]],
+        watchers=[read_watch(watch) for watch in json["watchers"]],
     )
 
 

@@ -13,7 +13,7 @@ from urllib.parse import quote, urlencode
 
 from . import _records as records
 from ._process import PATIENCE_SECONDS, Process, ZooletError
-from ._records import Endpoint, Fault, FaultRule, JournalEntry, Session, Watch
+from ._records import Endpoint, Fault, FaultRule, JournalEntry, Node, Session, Watch
 
 
 class Server:
@@ -73,6 +73,11 @@ class Server:
     def connect_string(self) -> str:
         """What to give a ZooKeeper client: every endpoint, as `host:port,host:port`."""
         return ",".join(self._addresses)
+
+    def node(self, path: str, *, offset: int = 0, limit: int = 1000) -> Node:
+        """A node, with a page of its children. Sequential ones come last, in sequence order."""
+        query = urlencode({"path": path, "offset": offset, "limit": limit})
+        return records.read_node(self._call("GET", f"tree?{query}"))
 
     def sessions(self) -> list[Session]:
         """The live sessions."""
