@@ -2,7 +2,7 @@
 
 use super::parse::*;
 use super::{Config, file, ignored};
-use crate::state::Secret;
+use crate::state::{DigestAlgorithm, Secret};
 
 type Apply = fn(&mut Config, &str) -> Parsed<()>;
 
@@ -43,6 +43,7 @@ pub(super) const KEYS: &[(&str, Apply)] = &[
     ("jute.maxbuffer", |c, v| count(1, v).map(|v| c.limits.frame_bytes = v)),
     ("maxCnxns", |c, v| count_or_none(v).map(|v| c.limits.connections = v)),
     ("maxClientCnxns", |c, v| count_or_none(v).map(|v| c.limits.connections_per_address = v)),
+    ("nio.sessionlessCnxnTimeout", |c, v| millis(v).map(|v| c.limits.handshake_timeout = v)),
     ("zoolet.handshakeTimeoutMs", |c, v| millis(v).map(|v| c.limits.handshake_timeout = v)),
     ("zoolet.maxHttpBodyBytes", |c, v| count(1, v).map(|v| c.limits.http_body_bytes = v)),
     ("zoolet.maxOutboxBytes", |c, v| count(1, v).map(|v| c.limits.outbox_bytes = v)),
@@ -68,7 +69,11 @@ pub(super) const KEYS: &[(&str, Apply)] = &[
 
     // Access
     ("skipACL", |c, v| yes_or_no("skipACL", v, false).map(|v| c.state.skip_acl = v)),
-    ("superUser", |c, v| optional(v).map(|v| c.state.sasl_super_user = v)),
+    ("superUser", |c, v| put_super_user(c, "superUser", v)),
+    ("letAnySaslUserDoX", |c, v| optional(v).map(|v| c.state.any_sasl_user = v)),
+    ("ensembleAuthName", |c, v| list(v).map(|v| c.state.ensemble_names = Some(v))),
+    ("DigestAuthenticationProvider.enabled", |c, v| boolean(v).map(|v| c.state.digest_scheme = v)),
+    ("DigestAuthenticationProvider.digestAlg", |c, v| one_of(v, DigestAlgorithm::ALL).map(|v| c.state.digest_algorithm = v)),
     ("DigestAuthenticationProvider.superDigest", |c, v| secret(v).map(|v| c.state.super_digest = v)),
     ("X509AuthenticationProvider.superUser", |c, v| optional(v).map(|v| c.state.x509_super_user = v)),
     ("SASLAuthenticationProvider.superPassword", |c, v| secret(v).map(|v| v.into_iter().for_each(|v| c.put_user("super", v)))),
@@ -95,8 +100,6 @@ pub(super) const KEYS: &[(&str, Apply)] = &[
     ("ssl.ciphersuites", |c, v| list(v).map(|v| c.tls.cipher_suites = v)),
 
     // Security settings that can be honoured with one value only
-    ("DigestAuthenticationProvider.enabled", |_, v| only(true, v, "turning the digest scheme off")),
-    ("DigestAuthenticationProvider.digestAlg", |_, v| one_of(v, &[("SHA1", ()), ("SHA-1", ()), ("SHA", ())])),
     ("kerberos.removeHostFromPrincipal", |_, v| only(false, v, "Kerberos")),
     ("kerberos.removeRealmFromPrincipal", |_, v| only(false, v, "Kerberos")),
     ("ssl.authProvider", |_, v| one_of(v, &[("x509", ())])),
@@ -118,8 +121,6 @@ const REFUSED: &[(&str, &str)] = &[
     ("requireKerberosConfig", "Kerberos"),
     ("security.auth_to_local", "Kerberos"),
     ("java.security.krb5.", "Kerberos"),
-    ("ensembleAuthName", "the ensemble scheme"),
-    ("letAnySaslUserDoX", "access for any SASL user"),
     ("metricsProvider.ssl.", "HTTPS on the metrics port"),
     ("metricsProvider.httpsPort", "HTTPS on the metrics port"),
     ("ssl.", "this TLS key"),
@@ -137,6 +138,8 @@ pub(super) fn apply(config: &mut Config, key: &str, value: &str) -> Parsed<Optio
         apply(config, value)?;
     } else if let Some(id) = server_id(name) {
         config.stated.set_server(id, value)?;
+    } else if name.starts_with("superUser.") {
+        put_super_user(config, name, value)?;
     } else if name.starts_with("authProvider.") {
         add_provider(config, value)?;
     } else if let Some(warning) = ignored::warning(name) {
@@ -163,10 +166,19 @@ fn nearest(name: &str) -> Option<&'static str> {
     distances.min().filter(|(distance, key)| distance * 3 <= key.len()).map(|(_, key)| key)
 }
 
+fn put_super_user(config: &mut Config, key: &str, user: &str) -> Parsed<()> {
+    match optional(user)? {
+        Some(user) => config.state.sasl_super_users.insert(key.into(), user),
+        None => config.state.sasl_super_users.remove(key),
+    };
+    Ok(())
+}
+
 fn add_provider(config: &mut Config, class: &str) -> Parsed<()> {
     match class.strip_prefix("org.apache.zookeeper.server.auth.") {
         Some("SASLAuthenticationProvider") => config.state.sasl_scheme = true,
         Some("X509AuthenticationProvider") => config.stated.x509_provider = true,
+        Some("EnsembleAuthenticationProvider") => config.state.ensemble_scheme = true,
         Some("DigestAuthenticationProvider" | "IPAuthenticationProvider") => {}
         _ => return unsupported(&format!("the provider {class:?}")),
     }

@@ -175,6 +175,9 @@ impl Config {
             match scheme.as_str() {
                 "sasl" if !self.state.sasl_scheme => return refuse(key, NO_SASL_PROVIDER),
                 "x509" if !self.state.x509_scheme => return refuse(key, "x509 needs a TLS port"),
+                "digest" if !self.state.digest_scheme => {
+                    return refuse(key, "digest is turned off");
+                }
                 "sasl" | "x509" | "digest" | "ip" => {}
                 _ => return refuse(key, &format!("there is no scheme {scheme:?}")),
             }

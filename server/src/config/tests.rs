@@ -194,12 +194,13 @@ fn security_that_cannot_be_honoured_is_refused_by_name() {
         "ssl.context.supplier.class=a.B",
         "ssl.keystore.password=hunter2",
         "authProvider.2=com.example.Ldap",
-        "DigestAuthenticationProvider.digestAlg=SHA3-256",
+        "DigestAuthenticationProvider.digestAlg=MD2",
         "DigestAuthenticationProvider.superdigest=hunter2",
         "admin.forceHttps=true",
         "metricsProvider.ssl.keyStore.password=hunter2",
         "enforce.auth.enabled=true",
         "enforce.auth.schemes=ldap enforce.auth.enabled=true",
+        "enforce.auth.schemes=digest enforce.auth.enabled=true DigestAuthenticationProvider.enabled=false",
         "sessionRequireClientSASLAuth=true",
     ] {
         let error = set(setting).unwrap_err().to_string();
@@ -216,6 +217,12 @@ fn required_logins_follow_apaches_rules() {
     assert_eq!(required(&format!("{digest} enforce.auth.enabled=true")), ["digest", "ip"]);
     assert_eq!(required(&format!("sessionRequireClientSASLAuth=true {SASL} {digest}")), ["sasl"]);
     assert!(set("secureClientPort=0").unwrap().state.x509_scheme);
+}
+
+#[test]
+fn apaches_limit_on_a_connection_without_a_session_is_the_handshake_timeout() {
+    let config = set("zookeeper.nio.sessionlessCnxnTimeout=1500").unwrap();
+    assert_eq!(config.limits.handshake_timeout, Duration::from_millis(1500));
 }
 
 #[test]

@@ -102,7 +102,9 @@ fn check_id(entry: &Acl<'_>, settings: &Settings) -> Result<(), ErrorCode> {
     let id = || entry.id.as_deref().ok_or(ErrorCode::MARSHALLING_ERROR);
     let valid = match entry.scheme.as_deref() {
         Some("world") => id()? == "anyone",
-        Some("digest") => id()?.trim_end_matches(':').split(':').count() == 2,
+        Some("digest") if settings.digest_scheme => {
+            id()?.trim_end_matches(':').split(':').count() == 2
+        }
         Some("ip") => parse_network(id()?).is_some(),
         Some("sasl") if settings.sasl_scheme => is_principal(id()?),
         Some("x509") if settings.x509_scheme => is_distinguished_name(id()?),

@@ -2,8 +2,6 @@
 
 use std::net::IpAddr;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use sha1::{Digest, Sha1};
 use subtle::ConstantTimeEq;
 use zoolet_protocol::{Acl, ClientInfo, ErrorCode, Perms};
 
@@ -48,7 +46,7 @@ impl Identities {
         Self { address: std::net::Ipv4Addr::LOCALHOST.into(), known: Vec::new(), is_super: true }
     }
 
-    /// Handles an auth request.
+    /// Handles an auth request. `CONNECTION_LOSS` means that the client is after another ensemble.
     pub(super) fn authenticate(
         &mut self,
         scheme: Option<&str>,
@@ -58,13 +56,20 @@ impl Identities {
         match (scheme, credential) {
             (Some("ip"), _) => Ok(()),
             (Some("x509"), _) if self.has_scheme("x509") => Ok(()),
-            (Some("digest"), Some(credential)) => {
-                let id = digest_id(&String::from_utf8_lossy(credential));
+            (Some("digest"), Some(credential)) if settings.digest_scheme => {
+                let id = settings.digest_algorithm.id(&String::from_utf8_lossy(credential));
                 let is_super = settings
                     .super_digest
                     .as_ref()
                     .is_some_and(|known| known.matches(id.as_bytes()));
                 self.log_in("digest", id, is_super)
+            }
+            (Some("ensemble"), name) if settings.ensemble_scheme => {
+                let name = String::from_utf8_lossy(name.unwrap_or_default());
+                let is_ours = |names: &Vec<String>| names.iter().any(|own| *own == name);
+                let agrees =
+                    name.is_empty() || settings.ensemble_names.as_ref().is_none_or(is_ours);
+                if agrees { Ok(()) } else { Err(ErrorCode::CONNECTION_LOSS) }
             }
             _ => Err(ErrorCode::AUTH_FAILED),
         }
@@ -119,17 +124,20 @@ impl Identities {
             || acl.is_empty()
             || settings.skip_acl
             || self.is_super
-            || acl.iter().any(|entry| entry.perms.intersects(perms) && self.matches(entry));
+            || acl
+                .iter()
+                .any(|entry| entry.perms.intersects(perms) && self.matches(entry, settings));
         if granted { Ok(()) } else { Err(ErrorCode::NO_AUTH) }
     }
 
-    fn matches(&self, entry: &Acl<'_>) -> bool {
+    fn matches(&self, entry: &Acl<'_>, settings: &Settings) -> bool {
         let (Some(scheme), Some(id)) = (entry.scheme.as_deref(), entry.id.as_deref()) else {
             return false;
         };
         match scheme {
             "world" => id == "anyone",
             "ip" => parse_network(id).is_some_and(|network| network.contains(&self.address)),
+            "sasl" if settings.any_sasl_user.as_deref() == Some(id) => self.has_scheme("sasl"),
             _ => self.logins().filter(|(own_scheme, _)| *own_scheme == scheme).any(|(_, own)| {
                 own.as_bytes().ct_eq(id.as_bytes()).into() || (scheme == "sasl" && own == "super")
             }),
@@ -151,9 +159,4 @@ impl Identities {
             mix(mix(17, known.scheme), &known.id)
         });
     }
-}
-
-fn digest_id(credential: &str) -> String {
-    let user = credential.split(':').next().unwrap_or_default();
-    format!("{user}:{}", BASE64_STANDARD.encode(Sha1::digest(credential)))
 }

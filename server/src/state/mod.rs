@@ -11,6 +11,7 @@ mod apply;
 mod arena;
 mod children;
 mod decoding;
+mod digest;
 mod hash_order;
 mod identity;
 mod image;
@@ -37,6 +38,7 @@ use zoolet_protocol::{Encode, EventType, SessionId, Zxid};
 
 pub(crate) use acl::AclList;
 pub(crate) use decoding::decode;
+pub(crate) use digest::DigestAlgorithm;
 pub(crate) use identity::Identities;
 pub(crate) use image::Image;
 pub(crate) use node::{Node, NodeKind, StoredStat};

@@ -120,7 +120,7 @@ impl State {
 
     /// Adds the name that a SASL exchange has proved.
     pub fn log_in_by_sasl(&mut self, session: SessionId, user: String) -> Result<(), ErrorCode> {
-        let is_super = self.settings.sasl_super_user.as_ref() == Some(&user);
+        let is_super = self.settings.sasl_super_users.values().any(|name| *name == user);
         let attachment = self.sessions.get_mut(session).and_then(|own| own.attachment.as_mut());
         attachment.ok_or(ErrorCode::AUTH_FAILED)?.identities.log_in("sasl", user, is_super)
     }
@@ -168,6 +168,12 @@ impl State {
             &self.settings,
         ) {
             Ok(()) => call.reply(Zxid(0), Ok(Response::Empty), effects),
+            // With no reply, so that the client tries its next server and does not give up.
+            Err(error @ ErrorCode::CONNECTION_LOSS) => {
+                self.detach(call.session);
+                effects.refuse(call.connection, "it asked for another ensemble");
+                error.into()
+            }
             Err(error) => self.turn_away(call, (Zxid(0), error), "authentication failed", effects),
         }
     }

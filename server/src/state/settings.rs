@@ -1,8 +1,11 @@
 //! The settings that change what clients are told.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use subtle::ConstantTimeEq;
+
+use super::DigestAlgorithm;
 
 /// A password or token. It cannot be printed by accident, and compares in constant time.
 #[derive(Clone)]
@@ -45,8 +48,17 @@ pub(crate) struct Settings {
     /// How long a container may wait for its first child. Zero is for ever.
     pub container_unused_ms_max: i64,
     pub super_digest: Option<Secret>,
-    pub sasl_super_user: Option<String>,
+    /// By key, since `superUser.SUFFIX` names more of them.
+    pub sasl_super_users: BTreeMap<String, String>,
+    /// The id in a `sasl` ACL that stands for every SASL user.
+    pub any_sasl_user: Option<String>,
     pub x509_super_user: Option<String>,
+    pub digest_scheme: bool,
+    pub digest_algorithm: DigestAlgorithm,
+    /// Whether the `ensemble` provider is named, by which a client says which servers it means.
+    pub ensemble_scheme: bool,
+    /// The names that this server answers to. Any name unless set.
+    pub ensemble_names: Option<Vec<String>>,
     /// Whether the `sasl` provider is named, which makes its ACLs valid.
     pub sasl_scheme: bool,
     /// Whether the `x509` provider is named or TLS is on, which makes its ACLs valid.
@@ -86,8 +98,13 @@ impl Default for Settings {
             reap_interval_ms: 60_000,
             container_unused_ms_max: 0,
             super_digest: None,
-            sasl_super_user: None,
+            sasl_super_users: BTreeMap::new(),
+            any_sasl_user: None,
             x509_super_user: None,
+            digest_scheme: true,
+            digest_algorithm: DigestAlgorithm::SHA1,
+            ensemble_scheme: false,
+            ensemble_names: None,
             sasl_scheme: false,
             x509_scheme: false,
             required_schemes: Vec::new(),

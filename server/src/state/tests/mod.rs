@@ -4,6 +4,7 @@
 mod children;
 mod guarantees;
 mod limits;
+mod logins;
 mod multi;
 mod quotas;
 mod reaping;
