@@ -135,7 +135,7 @@ class ControlsTest extends WithClients {
 
     @Test
     void aCheckpointBringsTheTreeBack() throws Exception {
-        String name = "one node+/é?";
+        String name = "one-node";
         client.create().forPath("/kept");
         server.checkpoint(name);
         client.create().forPath("/later");
@@ -177,6 +177,8 @@ class ControlsTest extends WithClients {
     void aRefusalNamesItsCause() {
         Exception badRule = assertThrows(ZooletException.class, () -> server.addFault(Fault.error("Nonsense")));
         assertTrue(badRule.getMessage().contains("Nonsense"), badRule.getMessage());
+        Exception badName = assertThrows(ZooletException.class, () -> server.checkpoint("a b?"));
+        assertTrue(badName.getMessage().contains("a b?"), badName.getMessage());
         Exception badSession = assertThrows(ZooletException.class, () -> server.expire(-1));
         assertTrue(badSession.getMessage().contains("404"), badSession.getMessage());
     }
