@@ -15,7 +15,7 @@
     <dependency>
       <groupId>org.apache.zookeeper</groupId>
       <artifactId>zookeeper</artifactId>
-      <version>3.9.7</version>
+      <version>3.9.6</version>
     </dependency>
     <!-- The client's classes carry these annotations, and javac warns if it cannot find them. -->
     <dependency>

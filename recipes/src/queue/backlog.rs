@@ -14,8 +14,8 @@ use crate::directory::Directory;
 use crate::error::Result;
 use crate::retry::{if_present, retry};
 
-/// The fewest messages that one survey looks at, to get past what the others have just taken.
-const SURVEY_MIN: usize = 16;
+/// A consumer that catches up looks at one message in this many.
+const STRIDE: usize = 24;
 
 /// How long an idle consumer waits before it watches each claim. In a busy queue the next put or
 /// acknowledgement comes sooner, which saves setting those watches.
@@ -37,6 +37,13 @@ pub(super) struct Backlog {
     races_lost: u32,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Free,
+    Claimed,
+    Gone,
+}
+
 impl Backlog {
     pub fn new(queue: Arc<Directory>) -> Self {
         Self { queue, candidates: VecDeque::new(), crowded: false, races_lost: 0 }
@@ -45,6 +52,7 @@ impl Backlog {
     /// Waits for messages that seem free, and names the oldest, `wanted` at most.
     pub async fn next(&mut self, wanted: usize) -> Result<Vec<u64>> {
         if self.crowded {
+            self.catch_up().await?;
             self.survey(wanted).await?;
         }
         while self.candidates.is_empty() {
@@ -83,40 +91,63 @@ impl Backlog {
         self.candidates.remove(index);
     }
 
+    /// Gets past what the others have taken since this consumer last looked. They take in order,
+    /// so a sample is enough, and each message is not looked at by every consumer.
+    async fn catch_up(&mut self) -> Result<()> {
+        loop {
+            let sample = self.candidates.iter().skip(STRIDE - 1).step_by(STRIDE).take(STRIDE);
+            let sample: Vec<_> = sample.copied().collect();
+            let states = self.look_at(&sample).await?;
+            let taken = states.iter().take_while(|&&state| state != State::Free).count();
+            self.candidates.drain(..taken * STRIDE);
+            if taken < STRIDE {
+                return Ok(());
+            }
+        }
+    }
+
     /// Strikes off messages that are claimed or gone, until the first `wanted` are free. Returns
     /// the claimed ones.
     async fn survey(&mut self, wanted: usize) -> Result<Vec<u64>> {
         let (mut free, mut claimed) = (0, Vec::new());
-        let mut window = wanted.max(SURVEY_MIN);
+        let mut window = wanted + STRIDE;
         self.crowded = false;
         while free < wanted.min(self.candidates.len()) {
             let end = self.candidates.len().min(free + window);
-            let claims = retry(&self.queue.path, |_| async {
-                let mut request = self.queue.client.new_multi_reader();
-                for &sequence in self.candidates.range(free..end) {
-                    request.add_get_children(&message_path(&self.queue, sequence))?;
-                }
-                request.commit().await
-            })
-            .await?;
-            let surveyed: Vec<_> = self.candidates.drain(free..end).collect();
-            for (sequence, claim) in surveyed.into_iter().zip(claims) {
-                match claim {
-                    MultiReadResult::Children { children } if !children.is_empty() => {
-                        claimed.push(sequence);
-                    }
-                    MultiReadResult::Error { err: zookeeper_client::Error::NoNode } => {}
-                    // Any other refusal is for the claim to report.
-                    _ => {
+            let surveyed: Vec<_> = self.candidates.range(free..end).copied().collect();
+            let states = self.look_at(&surveyed).await?;
+            self.candidates.drain(free..end);
+            for (sequence, state) in surveyed.into_iter().zip(states) {
+                match state {
+                    State::Free => {
                         self.candidates.insert(free, sequence);
                         free += 1;
                     }
+                    State::Claimed => claimed.push(sequence),
+                    State::Gone => {}
                 }
             }
             self.crowded |= free < end;
             window = (window * 2).min(2 * BATCH_MAX);
         }
         Ok(claimed)
+    }
+
+    async fn look_at(&self, sequences: &[u64]) -> Result<Vec<State>> {
+        let listings = retry(&self.queue.path, |_| async {
+            let mut request = self.queue.client.new_multi_reader();
+            for &sequence in sequences {
+                request.add_get_children(&message_path(&self.queue, sequence))?;
+            }
+            request.commit().await
+        });
+        let states = listings.await?.into_iter().map(|listing| match listing {
+            MultiReadResult::Children { children } if !children.is_empty() => State::Claimed,
+            MultiReadResult::Error { err: zookeeper_client::Error::NoNode } => State::Gone,
+            // Any other refusal is for the claim to report.
+            _ => State::Free,
+        });
+        Ok(states.collect())
     }
 
     /// A claim that ends without an acknowledgement does not fire the watch on the queue.

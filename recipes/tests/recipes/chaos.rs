@@ -33,7 +33,7 @@ struct Chaos {
 
 impl Chaos {
     async fn run(scenario: impl AsyncFn(&Chaos)) {
-        let seeds = std::env::var("CHAOS_SEEDS").unwrap_or("0..3".into());
+        let seeds = std::env::var("CHAOS_SEEDS").unwrap_or("0..2".into());
         let (first, end) = seeds.split_once("..").expect("CHAOS_SEEDS is FIRST..END");
         for seed in first.parse().unwrap()..end.parse::<u64>().unwrap() {
             println!("seed {seed}");

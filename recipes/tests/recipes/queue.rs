@@ -15,6 +15,7 @@ on_both_servers!(
     messages_come_in_order_and_leave_nothing_behind,
     a_waiting_consumer_is_woken_even_after_a_lost_connection,
     a_claimed_message_comes_back_however_the_claim_ends,
+    rival_consumers_each_take_in_order,
     eight_consumers_lose_nothing_when_some_are_killed,
     a_dropped_take_loses_nothing,
     a_dropped_put_is_not_mistaken_for_the_next,
@@ -82,6 +83,24 @@ async fn a_claimed_message_comes_back_however_the_claim_ends(fixture: &Fixture) 
         (client, held) = (next_client, take.await.unwrap());
         assert_eq!((held.data(), held.sequence()), (&b"job"[..], 0), "after {ending}");
     }
+}
+
+async fn rival_consumers_each_take_in_order(fixture: &Fixture) {
+    let messages = numbered("message", 600);
+    producer(fixture).await.put_all(&messages).await.unwrap();
+    let shares = join_all([1, 7, 30, 100].map(|batch_size| async move {
+        let (mut consumer, mut share) = (consumer(fixture).await.1, Vec::new());
+        while share.len() < 150 {
+            let wanted = usize::min(batch_size, 150 - share.len());
+            share.extend(drain(&mut consumer, wanted).await);
+        }
+        share
+    }))
+    .await;
+    assert!(shares.iter().all(|share| share.is_sorted()), "{shares:?}");
+    let mut taken = shares.concat();
+    taken.sort();
+    assert_eq!(taken, messages);
 }
 
 async fn eight_consumers_lose_nothing_when_some_are_killed(fixture: &Fixture) {
