@@ -11,7 +11,7 @@ use super::stats::{Totals, Traffic};
 use crate::config::Limits;
 use crate::control::{Happening, Journal, Verdict};
 use crate::state::{ConnectionId, Effects, Event, State, Txn};
-use crate::storage::{Storage, StorageError};
+use crate::storage::{Storage, StorageError, StorageStats};
 
 const SPARE_BYTES_MAX: usize = 4 << 20;
 
@@ -45,6 +45,11 @@ impl Outputs {
             spare: Vec::new(),
             event_bytes_max: limits.outbox_bytes,
         }
+    }
+
+    /// All zero in memory.
+    pub fn storage_stats(&self) -> StorageStats {
+        self.storage.as_ref().map(Storage::stats).unwrap_or_default()
     }
 
     pub(super) fn recorded(&self) -> Zxid {

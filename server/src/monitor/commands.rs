@@ -1,5 +1,7 @@
 //! The read-only commands of Apache's AdminServer, with its JSON keys.
 
+use std::time::UNIX_EPOCH;
+
 use serde_json::{Value, json};
 
 use super::about::{self, Conf, VERSION};
@@ -25,6 +27,7 @@ pub(super) const COMMANDS: &[Command] = &[
     Command { names: &["environment", "env", "envi"], run: |_| Value::from_iter(about::environment()) },
     Command { names: &["get_trace_mask", "gtmk"], run: |engine| json!({"tracemask": engine.lock().trace_mask}) },
     Command { names: &["is_read_only", "isro"], run: |_| json!({"read_only": false}) },
+    Command { names: &["last_snapshot", "lsnp"], run: last_snapshot },
     Command { names: &["monitor", "mntr"], run: monitor },
     Command { names: &["ruok"], run: |_| json!({}) },
     Command { names: &["server_stats", "srvr"], run: server_stats },
@@ -46,19 +49,29 @@ impl Command {
     }
 
     pub fn answer(&self, engine: &Engine) -> String {
-        render(merge(json!({"command": self.names[0], "error": null}), (self.run)(engine)))
+        render(&merge(json!({"command": self.names[0], "error": null}), (self.run)(engine)))
     }
 }
 
 pub(super) fn refusal(name: &str, error: String) -> String {
-    render(json!({"command": name, "error": error}))
+    render(&json!({"command": name, "error": error}))
 }
 
-/// With Jackson's space before the colon, since health checks grep for `"error" : null`.
-fn render(object: Value) -> String {
-    let members = object.as_object().into_iter().flatten();
-    let members = members.map(|(key, value)| format!("{} : {value:#}", json!(key)));
-    format!("{{\n  {}\n}}", members.collect::<Vec<_>>().join(",\n").replace('\n', "\n  "))
+/// In Jackson's layout, since health checks grep for text such as `"error" : null`.
+fn render(value: &Value) -> String {
+    match value {
+        Value::Object(members) if !members.is_empty() => {
+            let members =
+                members.iter().map(|(key, one)| format!("{} : {}", json!(key), render(one)));
+            format!("{{\n  {}\n}}", members.collect::<Vec<_>>().join(",\n").replace('\n', "\n  "))
+        }
+        Value::Array(items) if !items.is_empty() => {
+            format!("[ {} ]", items.iter().map(render).collect::<Vec<_>>().join(", "))
+        }
+        Value::Object(_) => "{ }".into(),
+        Value::Array(_) => "[ ]".into(),
+        scalar => scalar.to_string(),
+    }
 }
 
 fn merge(mut object: Value, more: Value) -> Value {
@@ -84,6 +97,14 @@ fn dump(core: &Core) -> Value {
         "expiry_time_to_session_ids": listings::expiries(core),
         "session_id_to_ephemeral_paths": listings::ephemerals(&core.state),
     })
+}
+
+fn last_snapshot(engine: &Engine) -> Value {
+    let last = engine.lock().outputs.storage_stats().last_snapshot;
+    let (zxid, seconds) = last.map_or((-1, -1), |(zxid, time)| {
+        (zxid.0, time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs() as i64)
+    });
+    json!({"zxid": format!("{zxid:x}"), "timestamp": seconds})
 }
 
 fn monitor(engine: &Engine) -> Value {
@@ -117,6 +138,7 @@ fn server_stats(engine: &Engine) -> Value {
             "client_response_stats": replies,
             "data_dir_size": data_bytes,
             "log_dir_size": log_bytes,
+            "fsync_threshold_exceed_count": core.outputs.storage_stats().slow_fsyncs,
             "auth_failed_count": totals.logins_failed,
             "non_mtlslocal_conn_count": totals.unsecured_local,
             "non_mtlsremote_conn_count": totals.unsecured_remote,

@@ -7,6 +7,7 @@ use serde_json::Number;
 
 use super::listings;
 use crate::engine::{Core, Engine, Latency};
+use crate::storage::StorageStats;
 
 /// A latency in Apache's unit. The bounds are rounded outwards, so the average lies between them.
 pub(super) struct Millis {
@@ -93,6 +94,10 @@ pub(super) fn metrics(engine: &Engine) -> Vec<Metric> {
     let (state, totals, vitals) = (&core.state, &core.outputs.totals, Vitals::read(core));
     let ephemerals: usize = state.sessions().map(|(_, session)| session.ephemeral_count()).sum();
     let [last_reply, min_reply, max_reply] = vitals.reply_bytes;
+    let disk = core.outputs.storage_stats();
+    let StorageStats { fsyncs: count, fsync_time: total, fsync_min: min, fsync_max: max, .. } =
+        disk;
+    let fsyncs = Latency { count, total, min, max, ..Latency::default() };
 
     #[rustfmt::skip]
     let table = [
@@ -124,6 +129,8 @@ pub(super) fn metrics(engine: &Engine) -> Vec<Metric> {
         ("stale_sessions_expired", "Sessions that expired", Counter(totals.sessions_expired)),
         ("bytes_received_count", "Bytes in requests", Counter(totals.bytes_received)),
         ("response_bytes", "Bytes in replies and events", Counter(totals.bytes_sent)),
+        ("snap_count", "Snapshots written", Counter(disk.snapshots)),
+        ("fsynctime", "Time to sync the log, in ms", Summary(Millis::of(&fsyncs))),
         ("readlatency", "Time to answer a read, in ms", Summary(Millis::of(&totals.reads))),
         ("updatelatency", "Time to answer a write, in ms", Summary(Millis::of(&totals.writes))),
         ("zoolet_connections_accepted", "Connections accepted, of any kind", Counter(totals.connections_accepted)),

@@ -46,7 +46,6 @@ fn the_default_command_serves_reports_its_health_and_stops() {
     let server = Zoolet::spawn(&mut command);
     assert_eq!(granted_timeout_ms(&server), 2000);
     assert_eq!(ask(server.address, "ruok\n"), "imok");
-    assert!(container.has("data/version-2/snapshot.0") && container.has("datalog/version-2/log.1"));
 
     let mut status = container.run(&["zkServer.sh", "status"]);
     status.env("ZOO_SERVERS", format!("server.1=zoo1:2888:3888;{}", server.address.port()));
@@ -55,6 +54,7 @@ fn the_default_command_serves_reports_its_health_and_stops() {
 
     // The signal reaches the server only if both scripts have made way for it.
     assert_eq!(stop(server).code, Some(0));
+    assert!(container.has("data/version-2/snapshot.0") && container.has("datalog/version-2/log.1"));
 }
 
 #[test]

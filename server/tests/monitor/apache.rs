@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use zoolet_test_support::Apache;
+use zoolet_test_support::{Apache, apache_classpath};
 
 use super::commands::{free_address, names};
 use super::*;
@@ -29,7 +29,12 @@ fn the_reports_have_apaches_layout_keys_and_figures() {
     let jetty = std::env::var("ADMIN_SERVER_CLASSPATH").expect("the script sets this");
     let apache = Apache::start(
         &["admin.enableServer=true", "admin.serverAddress=127.0.0.1", &port],
-        &["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", &format!("-Xbootclasspath/a:{jetty}")],
+        &[
+            "-XX:+UseSerialGC",
+            "-XX:TieredStopAtLevel=1",
+            "-cp",
+            &format!("{}:{jetty}", apache_classpath()),
+        ],
     );
     let directory = tempfile::tempdir().unwrap();
     let server = start(Config::default().data_dir(directory.path()), "");

@@ -32,10 +32,12 @@ fn commands_give_the_same_figures_as_the_words() {
 }
 
 #[test]
-fn ruok_is_spelled_as_health_checks_grep_for_it() {
+fn the_json_is_spaced_as_health_checks_grep_for_it() {
     let server = Server::start().unwrap();
     let expected = "{\n  \"command\" : \"ruok\",\n  \"error\" : null\n}";
     assert_eq!(get(server.address(), "/commands/ruok"), (200, expected.into()));
+    let stat = get(server.address(), "/commands/stat").1;
+    assert!(stat.contains("\n    \"server_state\" : \"standalone\""), "{stat}");
 }
 
 #[test]

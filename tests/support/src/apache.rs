@@ -59,8 +59,9 @@ impl Apache {
         fs::write(home.path().join("zoo.cfg"), config).expect("zoo.cfg is written");
         let log = File::create(home.path().join("output")).expect("a log file");
         let child = Command::new("java")
+            .args(["-cp", classpath])
             .args(jvm_flags)
-            .args(["-cp", classpath, &format!("org.apache.zookeeper.server.{main}")])
+            .arg(format!("org.apache.zookeeper.server.{main}"))
             .arg(home.path().join("zoo.cfg"))
             .stdin(Stdio::null())
             .stdout(log.try_clone().expect("a second handle"))

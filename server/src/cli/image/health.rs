@@ -25,6 +25,7 @@ pub fn check(config: &Config) -> Result<()> {
 
 /// We have no certificate to log in with, so getting to see the server's has to be proof enough.
 fn tls_hello(mut stream: TcpStream) -> Result<String> {
+    #[allow(deprecated, reason = "ring is the one provider that is built in")]
     let trusting_nobody = ClientConfig::builder()
         .with_root_certificates(RootCertStore::empty())
         .with_no_client_auth();
