@@ -44,8 +44,11 @@ impl Committer {
             Job::Commit(batch) => self.commit(batch, log),
             // The log is ahead of every snapshot, so that it can stand in for a damaged one.
             Job::Snapshot(order) => {
-                log.take().map_or(Ok(()), |mut log| log.trim())?;
-                let _ = self.snapshotter.send(order);
+                match log.take().map_or(Ok(()), |mut log| log.trim()) {
+                    Ok(()) => drop(self.snapshotter.send(order)),
+                    // Before the order goes, since whoever waits for it then looks for a failure.
+                    Err(error) => self.reporter.report(Err(error)),
+                }
                 Ok(())
             }
             Job::Stop => log.take().map_or(Ok(()), |mut log| {

@@ -12,6 +12,9 @@ use super::error::{Context, StorageError};
 use super::record;
 use crate::config::StorageConfig;
 
+/// A log doubles from here, so that a small one is quick to copy, and to read after a crash.
+const PADDING_BYTES_FIRST: u64 = 1 << 20;
+
 pub(super) struct LogWriter {
     file: Box<dyn DiskFile>,
     path: PathBuf,
@@ -59,7 +62,7 @@ impl LogWriter {
 
     fn write(&mut self, batch: &[u8], end: u64, config: &StorageConfig) -> io::Result<()> {
         if end > self.padded_bytes {
-            self.padded_bytes = end.saturating_add(config.preallocate_bytes);
+            self.padded_bytes = end + end.max(PADDING_BYTES_FIRST).min(config.preallocate_bytes);
             self.file.resize(self.padded_bytes)?;
         }
         self.file.write_all(batch)

@@ -16,7 +16,7 @@ pub(super) struct Order {
 }
 
 impl Order {
-    /// The receiver is disconnected once the order is over, whether it went well or not.
+    /// The receiver is disconnected once the order is over, and any failure has been reported.
     pub fn new(image: Image) -> (Self, Receiver<()>) {
         let (_done, receiver) = channel();
         (Self { image, _done }, receiver)

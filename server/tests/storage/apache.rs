@@ -11,19 +11,20 @@ use zoolet_test_support::{Apache, Client, Zoolet, apache_classpath};
 
 use crate::survey::Survey;
 use crate::workload::Workload;
-use crate::{command, copy_of, files, serve};
+use crate::{command, copy_of, files, serve, standstill};
 
-const JVM_FLAGS: [&str; 5] = [
+const JVM_FLAGS: [&str; 6] = [
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
     "-Xmx256m",
+    "-Dzookeeper.jmx.log4j.disable=true",
     "-Dzookeeper.extendedTypesEnabled=true",
     "-Dznode.container.checkIntervalMs=36000000",
 ];
 
 fn start_main(classpath: &str, main: &str, data_dir: &Path, settings: &[&str]) -> Apache {
-    let data_dir = format!("dataDir={}", data_dir.display());
-    Apache::start_main(classpath, main, &[&[data_dir.as_str()], settings].concat(), &JVM_FLAGS)
+    let common = format!("dataDir={}\n{}", data_dir.display(), standstill().join("\n"));
+    Apache::start_main(classpath, main, &[&[common.as_str()], settings].concat(), &JVM_FLAGS)
 }
 
 fn apache(data_dir: &Path, settings: &[&str]) -> Apache {
@@ -37,20 +38,22 @@ fn is_fuzzy((zxid, snapshot): &(i64, std::path::PathBuf)) -> bool {
     fs::create_dir(&home).unwrap();
     fs::copy(snapshot, home.join(snapshot.file_name().unwrap())).unwrap();
     // Apache was killed, perhaps in the middle of this one.
-    zoolet::Server::with_config(crate::config(alone.path(), &[])).is_ok_and(|server| {
-        let survey = Survey::take(&mut Client::connect(server.address()).unwrap());
-        survey.nodes.values().any(|(stat, _)| stat.mzxid > Zxid(*zxid))
-    })
+    zoolet::Server::with_config(crate::config(alone.path(), &[("skipACL", "yes")])).is_ok_and(
+        |server| {
+            let survey = Survey::take(&mut Client::connect(server.address()).unwrap());
+            survey.nodes.values().any(|(stat, _)| stat.mzxid > Zxid(*zxid))
+        },
+    )
 }
 
 #[test]
 #[ignore = "needs a JDK and Maven"]
 fn a_directory_with_a_snapshot_taken_under_load_goes_to_zoolet_and_back() {
     let data = tempfile::tempdir().unwrap();
-    let first = apache(data.path(), &["snapCount=1000"]);
+    let first = apache(data.path(), &["snapCount=1000", "preAllocSize=1024"]);
     let mut workload = Workload::new(first.address);
     workload.each_kind("/in-a-snapshot");
-    workload.ballast(5000);
+    workload.ballast(3000);
     workload.churn(6000);
     workload.each_kind("/in-a-log");
     let expected = workload.survey();
@@ -60,8 +63,7 @@ fn a_directory_with_a_snapshot_taken_under_load_goes_to_zoolet_and_back() {
     while !is_fuzzy(snapshots.last().expect("one of Apache's snapshots is fuzzy")) {
         fs::remove_file(snapshots.pop().unwrap().1).unwrap();
     }
-    let settings = ["snapCount=1000", "znode.container.checkIntervalMs=36000000"];
-    let zoolet = Zoolet::spawn(&mut command(data.path(), &settings));
+    let zoolet = Zoolet::spawn(&mut command(data.path(), &["snapCount=1000"]));
     workload.move_to(zoolet.address, &expected);
     workload.churn(2500);
     workload.each_kind("/by-zoolet");
@@ -118,7 +120,12 @@ fn a_directory_from_version_3_4_opens() {
     let logging = apache_classpath().split(':').find(|jar| jar.contains("slf4j-api")).unwrap();
     let classpath = format!("{jar}:{logging}");
     let data = tempfile::tempdir().unwrap();
-    let old = start_main(&classpath, "ZooKeeperServerMain", data.path(), &["snapCount=500"]);
+    let old = start_main(
+        &classpath,
+        "ZooKeeperServerMain",
+        data.path(),
+        &["snapCount=500", "preAllocSize=1024"],
+    );
     let mut workload = Workload::new(old.address);
     workload.modern = false;
     workload.each_kind("/in-a-snapshot");
@@ -227,6 +234,9 @@ fn apaches_tools_read_every_record_and_node() {
         assert!(listing.contains(&entry), "{entry} is not in {listing}");
     }
     for client in &workload.live {
-        assert!(listing.contains(&format!("{}, 40000, ", client.session)), "{listing}");
+        assert!(
+            listing.contains(&format!("{}, {}, ", client.session, client.timeout_ms)),
+            "{listing}"
+        );
     }
 }

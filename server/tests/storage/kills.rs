@@ -2,12 +2,13 @@
 
 use std::io;
 use std::process::Stdio;
+use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
 
 use fastrand::Rng;
 use zoolet_protocol::ErrorCode;
 use zoolet_test_support::requests::{create, delete, multi, set_data};
-use zoolet_test_support::{Client, Zoolet};
+use zoolet_test_support::{Client, PATIENCE, Zoolet};
 
 use crate::command;
 
@@ -34,7 +35,7 @@ impl Writer {
         count
     }
 
-    fn write_until_killed(&mut self, client: &mut Client) -> io::Result<()> {
+    fn write_until_killed(&mut self, client: &mut Client, acks: &Sender<()>) -> io::Result<()> {
         for number in self.acknowledged + 1.. {
             let [new, old] = [number, number - KEPT].map(|child| format!("{}/{child}", self.top));
             let mut writes = vec![set_data(&self.top, b""), create(&new, &[7; 500])];
@@ -43,6 +44,7 @@ impl Writer {
             if number - self.acknowledged >= IN_FLIGHT {
                 assert_eq!(client.reply()?.header.error, ErrorCode::OK);
                 self.acknowledged += 1;
+                acks.send(()).unwrap();
             }
         }
         Ok(())
@@ -64,13 +66,16 @@ fn no_kill_loses_an_acknowledged_write() {
 
     let mut within_snapshots = 0;
     for _ in 0..kills {
+        let (ack, acks) = channel();
         std::thread::scope(|scope| {
             for (writer, client) in writers.iter_mut().zip(&mut clients) {
-                scope.spawn(|| writer.write_until_killed(client).unwrap_err());
+                scope.spawn(|| writer.write_until_killed(client, &ack).unwrap_err());
             }
+            let flowing = (0..rng.usize(..400)).all(|_| acks.recv_timeout(PATIENCE).is_ok());
             // This waits for nothing. It picks the moment.
-            std::thread::sleep(Duration::from_micros(rng.u64(..150_000)));
+            std::thread::sleep(Duration::from_micros(rng.u64(..10_000)));
             server.child.kill().unwrap();
+            assert!(flowing, "the writes have stopped");
         });
         server.child.wait().unwrap();
         within_snapshots += usize::from(data.path().join("version-2/unfinished.tmp").exists());

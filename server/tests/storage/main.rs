@@ -12,12 +12,16 @@ use std::process::Command;
 
 use zoolet::{Config, Server};
 
-/// No container is reaped while a test compares trees.
-const NO_REAPING: (&str, &str) = ("znode.container.checkIntervalMs", "36000000");
+/// However slow the machine, no container and no session goes while a test compares trees.
+const STANDSTILL: [(&str, &str); 3] = [
+    ("znode.container.checkIntervalMs", "36000000"),
+    ("minSessionTimeout", "600000"),
+    ("maxSessionTimeout", "600000"),
+];
 
 fn config(data_dir: &Path, settings: &[(&str, &str)]) -> Config {
     let set = |config: Config, (key, value): &(&str, &str)| config.set(key, value).unwrap();
-    settings.iter().chain([&NO_REAPING]).fold(Config::default().data_dir(data_dir), set)
+    settings.iter().chain(&STANDSTILL).fold(Config::default().data_dir(data_dir), set)
 }
 
 fn serve(data_dir: &Path, settings: &[(&str, &str)]) -> Server {
@@ -28,7 +32,12 @@ fn command(data_dir: &Path, settings: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_zoolet"));
     command.args(["--listen", "127.0.0.1:0", "--data-dir"]).arg(data_dir);
     command.args(settings.iter().flat_map(|setting| ["--set", setting]));
+    command.args(standstill().iter().flat_map(|setting| ["--set", setting]));
     command
+}
+
+fn standstill() -> [String; 3] {
+    STANDSTILL.map(|(key, value)| format!("{key}={value}"))
 }
 
 /// The snapshots or the logs, each with the zxid in its name, oldest first.
