@@ -168,6 +168,9 @@ fn launch(config: Config) -> Result<Arc<Engine>, Error> {
     }
     let side_ports = bind_side_ports(&config.monitoring)?;
     let needs_tls = endpoints.iter().any(|endpoint| endpoint.transport != Transport::Plain);
+    if !needs_tls && config.tls.key_store.location.is_some() {
+        tracing::warn!("TLS is off, as neither secureClientPort nor client.portUnification is set");
+    }
     let acceptor =
         needs_tls.then(|| tls::acceptor(&config.tls)).transpose().map_err(Cause::from)?;
     let engine = Engine::open(config, endpoints)?;

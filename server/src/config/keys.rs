@@ -48,6 +48,7 @@ pub(super) const KEYS: &[(&str, Apply)] = &[
     ("zoolet.maxHttpBodyBytes", |c, v| count(1, v).map(|v| c.limits.http_body_bytes = v)),
     ("zoolet.maxOutboxBytes", |c, v| count(1, v).map(|v| c.limits.outbox_bytes = v)),
     ("zoolet.maxPartialFrameBytes", |c, v| count(1, v).map(|v| c.limits.partial_frame_bytes = v)),
+    ("zoolet.maxUnsentBytes", |c, v| count(1, v).map(|v| c.limits.unsent_bytes = v)),
     ("zoolet.maxSessions", |c, v| count(1, v).map(|v| c.state.sessions_max = v)),
     ("zoolet.maxTreeBytes", |c, v| at_least(1, v).map(|v| c.state.tree_bytes_max = v)),
     ("zoolet.maxWatchBytes", |c, v| at_least(1, v).map(|v| c.state.watch_bytes_max = v)),

@@ -84,6 +84,8 @@ pub(crate) struct Limits {
     pub outbox_bytes: usize,
     /// `zoolet.maxPartialFrameBytes`: what all connections together may hold of unfinished frames.
     pub partial_frame_bytes: usize,
+    /// `zoolet.maxUnsentBytes`: what all connections together may leave unread.
+    pub unsent_bytes: usize,
     /// `zoolet.maxJournalEntries`. Zero turns the journal off.
     pub journal_entries: usize,
     /// `zoolet.maxFaultRules`.
@@ -103,6 +105,7 @@ impl Default for Limits {
             http_body_bytes: 8 << 20,
             outbox_bytes: 32 << 20,
             partial_frame_bytes: 256 << 20,
+            unsent_bytes: 256 << 20,
             journal_entries: 10_000,
             fault_rules: 1000,
             checkpoints: 100,

@@ -62,8 +62,8 @@ pub(crate) struct Link {
     pub(super) login: Login,
     /// A fault rule holds its next request until then, on the steady clock.
     pub(super) delayed_until_ms: Option<i64>,
-    /// What it holds of frames not served yet, and since when it has been stuck on the first.
-    pub(super) unserved: Option<(usize, Instant)>,
+    /// It is closing, and what it was still owed is dropped.
+    pub(super) is_abandoned: bool,
     pub(super) awaits_sync: bool,
     /// Absent while its task runs or is about to.
     pub(super) waker: Option<Waker>,
@@ -88,7 +88,6 @@ impl Link {
 pub(crate) struct Links {
     table: Slab<Link>,
     per_address: HashMap<IpAddr, usize>,
-    unserved_bytes: usize,
 }
 
 impl Links {
@@ -137,14 +136,13 @@ impl Links {
             outbox: Parcel::default(),
             login: Login::default(),
             delayed_until_ms: None,
-            unserved: None,
+            is_abandoned: false,
             awaits_sync: false,
             waker: None,
         })))
     }
 
     pub(super) fn remove(&mut self, id: ConnectionId) -> Link {
-        self.set_unserved(id, None);
         let link = self.table.remove(id.0);
         if let Some(from_peer) = self.per_address.get_mut(&link.peer.ip()) {
             *from_peer -= 1;
@@ -153,30 +151,6 @@ impl Links {
             }
         }
         link
-    }
-
-    pub(super) fn set_unserved(&mut self, id: ConnectionId, unserved: Option<(usize, Instant)>) {
-        let before = std::mem::replace(&mut self[id].unserved, unserved);
-        self.unserved_bytes -= before.map_or(0, |(bytes, _)| bytes);
-        self.unserved_bytes += unserved.map_or(0, |(bytes, _)| bytes);
-    }
-
-    /// The connections to close if unserved input is over `bytes_max`: those that have been stuck
-    /// the longest, and enough of them that the search is not soon needed again.
-    pub(super) fn hoarders(&mut self, bytes_max: usize) -> Vec<ConnectionId> {
-        if self.unserved_bytes <= bytes_max {
-            return Vec::new();
-        }
-        let mut stuck: Vec<_> =
-            self.clients().filter_map(|(id, link)| Some((link.unserved?.1, id))).collect();
-        stuck.sort_unstable();
-        let over = stuck.into_iter().map_while(|(_, id)| {
-            (self.unserved_bytes > bytes_max - bytes_max / 8).then(|| {
-                self.set_unserved(id, None);
-                id
-            })
-        });
-        over.collect()
     }
 }
 

@@ -5,6 +5,7 @@
 //! never across an await.
 
 mod controls;
+mod ledger;
 mod links;
 mod outputs;
 mod requests;
@@ -24,6 +25,7 @@ use tokio::sync::{Notify, watch};
 use zoolet_protocol::SessionId;
 
 pub use controls::*;
+use ledger::Ledger;
 pub(crate) use links::{Link, Parcel, Phase};
 use outputs::Outputs;
 pub(crate) use requests::Appetite;
@@ -66,6 +68,10 @@ pub(crate) struct Core {
     partitioned: HashSet<SessionId>,
     /// The connections that a fault rule holds up, by when they may go on.
     delays: BTreeSet<(i64, ConnectionId)>,
+    /// Input that waits for the rest of its frame, or for its turn.
+    unserved: Ledger,
+    /// Replies and events that wait for their client to read.
+    unsent: Ledger,
     /// When the timekeeper next wakes, on the steady clock.
     alarm_ms: Option<i64>,
 }
@@ -113,6 +119,8 @@ impl Engine {
                 faults: Rules::default(),
                 partitioned: HashSet::new(),
                 delays: BTreeSet::new(),
+                unserved: Ledger::default(),
+                unsent: Ledger::default(),
                 alarm_ms: None,
             }),
         });

@@ -73,13 +73,18 @@ impl Seat {
         let offered = input.len();
         let mut appetite = core.serve_batch(self.id, input);
         core.account_for_unserved(self.id, input.len(), input.len() < offered);
-        if *sent == parcel.bytes.len() {
+        let is_sent = *sent == parcel.bytes.len();
+        if is_sent {
             core.outputs.swap_parcel(self.id, parcel, core.instant);
             *sent = 0;
             let is_delayed = core.outputs.links[self.id].delayed_until_ms.is_some();
             if appetite == Appetite::Blocked && !is_delayed {
                 appetite = Appetite::Busy;
             }
+        }
+        core.account_for_unsent(self.id, parcel, is_sent);
+        if core.outputs.links[self.id].is_abandoned {
+            (*parcel, *sent) = (Parcel::default(), 0);
         }
         let may_send = core.outputs.clear_parcel(self.id, parcel, waker);
         Standing { phase: core.outputs.links[self.id].phase, appetite, may_send }
@@ -98,6 +103,8 @@ impl Drop for Seat {
         let core = &mut *self.engine.lock();
         core.outputs.close(self.id, "it has ended");
         core.end_delay(self.id);
+        core.unserved.forget(self.id);
+        core.unsent.forget(self.id);
         let session = core.outputs.links.remove(self.id).greeted_as;
         if core.state.session(session).is_some_and(|own| own.connection() == Some(self.id)) {
             core.state.detach(session);
@@ -111,13 +118,26 @@ impl Core {
     }
 
     fn account_for_unserved(&mut self, id: ConnectionId, bytes: usize, has_moved: bool) {
-        let links = &mut self.outputs.links;
-        let stuck_since = links[id].unserved.filter(|_| !has_moved).map(|(_, since)| since);
-        links.set_unserved(id, (bytes > 0).then(|| (bytes, stuck_since.unwrap_or(self.instant))));
-        for hoarder in links.hoarders(self.config.limits.partial_frame_bytes) {
+        self.unserved.note(id, bytes, has_moved, self.instant);
+        for hoarder in self.unserved.evict(self.config.limits.partial_frame_bytes) {
             let reason =
                 "its frame is the oldest of too many unfinished ones (zoolet.maxPartialFrameBytes)";
             self.outputs.expel(hoarder, reason);
+        }
+    }
+
+    fn account_for_unsent(&mut self, id: ConnectionId, parcel: &Parcel, has_moved: bool) {
+        let link = &self.outputs.links[id];
+        let bytes = match link.phase {
+            Phase::Closing => 0,
+            _ => parcel.bytes.capacity() + link.outbox.bytes.capacity(),
+        };
+        self.unsent.note(id, bytes, has_moved, self.instant);
+        for laggard in self.unsent.evict(self.config.limits.unsent_bytes) {
+            let reason = "it is the slowest of too many that do not read (zoolet.maxUnsentBytes)";
+            self.outputs.expel(laggard, reason);
+            let link = &mut self.outputs.links[laggard];
+            (link.is_abandoned, link.outbox.bytes) = (true, Vec::new());
         }
     }
 }

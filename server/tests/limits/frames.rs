@@ -72,6 +72,25 @@ fn a_client_that_does_not_read_is_not_served_and_loses_nothing() {
 }
 
 #[test]
+fn too_many_unread_replies_cost_the_slowest_its_connection() {
+    // A reply is too large for the system's buffers. There is room for one, but not for three.
+    const REPLY: usize = 12 << 20;
+    let server = serve(&[("jute.maxbuffer", 2 * REPLY), ("zoolet.maxUnsentBytes", 5 * REPLY / 2)]);
+    let mut bystander = connect(&server);
+    bystander.ok(&create("/large", &vec![0; REPLY]));
+    let [mut slowest, _, mut newest] = [(); 3].map(|()| {
+        let mut client = connect(&server);
+        client.send(&get_data("/large", false)).unwrap();
+        client.socket().peek(&mut [0]).unwrap();
+        client
+    });
+    assert!(slowest.is_closed());
+    assert!(newest.reply().unwrap().body.len() > REPLY);
+    assert_eq!(slowest.resume(server.address()).unwrap().session, slowest.session);
+    bystander.ok(&Request::Ping);
+}
+
+#[test]
 fn unread_events_cost_the_connection_and_not_the_session() {
     let server = serve(&[("zoolet.maxOutboxBytes", 300_000)]);
     let (mut stalled, mut keen, mut writer) =

@@ -46,7 +46,7 @@ pub fn crowd(server: &Capped) -> Result<String> {
         clients.push(client);
     }
     sleep(HOLD);
-    Ok(format!("{} of {CLIENTS} connections were closed", server.logged("closing the connection")?))
+    Ok(format!("{} of {CLIENTS} connections were closed", server.logged("zoolet.maxUnsentBytes")?))
 }
 
 /// A connection that has announced a frame of 1 MB: every other one as its handshake.

@@ -42,7 +42,7 @@ enum Case {
     Idle,
     /// A client asks for 2 GB of replies and never reads
     Unread,
-    /// Many connections do the same
+    /// 500 connections do the same
     Crowd,
     /// 5,000 connections announce a 1 MB frame and then trickle
     Trickle,
