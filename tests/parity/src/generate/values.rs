@@ -11,6 +11,7 @@ pub const MALFORMED_PATHS: &[&str] = &[
 ];
 
 /// Appended to a good path. The characters lie on each side of each edge of the refused ranges.
+/// None is above U+FFFF, which Apache would echo as invalid UTF-8.
 pub const ODD_SUFFIXES: &[&str] = &[
     "/",
     "/",
@@ -33,7 +34,6 @@ pub const ODD_SUFFIXES: &[&str] = &[
     "%EF%A4%80",
     "%EF%BF%AF",
     "%EF%BF%B0",
-    "%F0%9F%98%80",
     "%FF",
     "%C3",
     "%E2%82",
