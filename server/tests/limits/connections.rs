@@ -60,9 +60,10 @@ fn whatever_is_begun_and_not_finished_is_closed() {
     let post = "POST /api/faults HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n";
     let body = format!("{post}Content-Length: 100\r\n\r\n{{");
     let idle = "GET /api/faults HTTP/1.1\r\nHost: localhost\r\n\r\n";
-    for begun in ["", "ru", "\0\0\0\x2d\0\0", "GET /", post, &body, idle] {
+    for begun in ["", "ru", "\0\0\0\x2d\0\0", "GET /", post, idle] {
         until_closed(server.address(), begun.as_bytes());
     }
+    assert!(until_closed(server.address(), body.as_bytes()).starts_with("HTTP/1.1 408"));
     assert!(server.sessions().is_empty() && server.faults().is_empty());
 }
 

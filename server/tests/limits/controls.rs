@@ -78,3 +78,14 @@ fn an_http_body_past_the_limit_is_refused_however_it_is_sent() {
     }
     assert_eq!(server.faults().len(), 2);
 }
+
+#[test]
+fn an_http_head_past_the_limit_is_refused() {
+    let server = serve(&[]);
+    let start = "GET /api/faults HTTP/1.0\r\nHost: localhost\r\nPadding: ";
+    // Exactly the limit, so that nothing is left unread to cause a reset.
+    let endless = start.to_owned() + &"a".repeat((64 << 10) - start.len());
+    assert!(until_closed(server.address(), endless.as_bytes()).contains(" 431 "));
+    let finished = format!("{}\r\n\r\n", &endless[..60_000]);
+    assert!(until_closed(server.address(), finished.as_bytes()).contains(" 200 "));
+}

@@ -1,6 +1,6 @@
 //! What clients may keep in the server.
 
-use zoolet_protocol::{ErrorCode, Operations, Request, WatchMode};
+use zoolet_protocol::{Acl, ErrorCode, Operations, Perms, Request, WatchMode};
 use zoolet_test_support::Client;
 use zoolet_test_support::requests::{create, delete, exists, get_data, multi, set_data};
 
@@ -82,4 +82,18 @@ fn too_many_logins_or_too_long_a_name_fail() {
     let mut client = connect(&server);
     assert_eq!(log_in(&mut client, "a".repeat(4000)), ErrorCode::OK);
     assert_eq!(log_in(&mut client, "a".repeat(4096)), ErrorCode::AUTH_FAILED);
+}
+
+#[test]
+fn an_acl_that_expands_too_far_is_invalid() {
+    let server = serve(&[]);
+    let mut client = connect(&server);
+    let credential = Some(format!("{}:password", "a".repeat(4000)).into_bytes().into());
+    client.ok(&Request::Auth { kind: 0, scheme: Some("digest".into()), credential });
+    let set_acl = |entries| {
+        let acl = (0..entries).map(|bits| Acl::new(Perms(bits), "auth", "")).collect();
+        Request::SetAcl { path: Some("/".into()), acl: Some(acl), version: -1 }
+    };
+    assert_eq!(client.outcome(&set_acl(270)), ErrorCode::INVALID_ACL);
+    client.ok(&set_acl(250));
 }

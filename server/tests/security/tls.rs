@@ -185,6 +185,15 @@ fn a_secure_port_answers_nothing_in_the_clear() {
 }
 
 #[test]
+fn a_tls_handshake_that_stalls_is_closed() {
+    let site = Site::new();
+    let server = serve(with(site.config("pem"), &[("zoolet.handshakeTimeoutMs", "50")]));
+    let mut client = Client::open(server.endpoints()[1].address).unwrap();
+    client.socket().write_all(b"\x16\x03\x01\x02\0\x01").unwrap();
+    assert!(client.is_closed());
+}
+
+#[test]
 fn a_plain_port_takes_tls_only_when_unified() {
     let site = Site::new();
     let alice = site.authority.issue(leaf("alice"));

@@ -51,7 +51,8 @@ pub fn crowd(server: &Capped) -> Result<String> {
 
 /// A connection that has announced a frame of 1 MB: every other one as its handshake.
 fn announce(server: &Capped, index: usize) -> Result<Client> {
-    let client = if index % 2 == 0 { server.connect()? } else { Client::open(server.address())? };
+    let client =
+        if index.is_multiple_of(2) { server.connect()? } else { Client::open(server.address())? };
     client.socket().write_all(&(MB as u32).to_be_bytes())?;
     Ok(client)
 }

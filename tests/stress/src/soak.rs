@@ -13,7 +13,7 @@ use crate::server::Capped;
 
 /// Slow enough that the system does not run out of ports.
 const SESSION_INTERVAL: Duration = Duration::from_millis(5);
-const SESSIONS_AT_ONCE: usize = 200;
+const STAY: Duration = Duration::from_secs(1);
 const NODES_PER_SESSION: usize = 10;
 
 pub fn churn(server: &Capped, duration: Duration) -> Result<String> {
@@ -21,15 +21,18 @@ pub fn churn(server: &Capped, duration: Duration) -> Result<String> {
     let started = Instant::now();
     let (mut live, mut sessions, mut early_mb) = (VecDeque::new(), 0, None);
     while started.elapsed() < duration {
-        live.push_back(arrive(server, sessions)?);
+        let arrival = Instant::now();
+        live.push_back((arrival, sessions, arrive(server, sessions)?));
         sessions += 1;
-        if live.len() > SESSIONS_AT_ONCE {
-            live.pop_front().map(|client| leave(server, client, sessions)).transpose()?;
+        while live.front().is_some_and(|(arrival, ..)| arrival.elapsed() > STAY)
+            && let Some((_, number, client)) = live.pop_front()
+        {
+            leave(server, client, number)?;
         }
         if early_mb.is_none() && started.elapsed() >= duration / 10 {
             early_mb = Some(server.resident_mb()?);
         }
-        std::thread::sleep((SESSION_INTERVAL * sessions).saturating_sub(started.elapsed()));
+        std::thread::sleep(SESSION_INTERVAL.saturating_sub(arrival.elapsed()));
     }
     let (early_mb, final_mb) = (early_mb.unwrap_or_default(), server.resident_mb()?);
     let story = format!(
@@ -66,8 +69,8 @@ fn arrive(server: &Capped, number: u32) -> Result<Client> {
 }
 
 /// A third of the sessions are closed, a third moved and then closed, and a third left to expire.
-fn leave(server: &Capped, mut client: Client, turn: u32) -> Result<()> {
-    match turn % 3 {
+fn leave(server: &Capped, mut client: Client, number: u32) -> Result<()> {
+    match number % 3 {
         0 => pipeline(&mut client, [Request::CloseSession]),
         1 => pipeline(&mut client.resume(server.address())?, [Request::CloseSession]),
         _ => Ok(()),
