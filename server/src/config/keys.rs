@@ -135,8 +135,11 @@ const REFUSED: &[(&str, &str)] = &[
 /// Applies one setting, and returns a warning if it deserves one.
 pub(super) fn apply(config: &mut Config, key: &str, value: &str) -> Parsed<Option<String>> {
     let name = key.strip_prefix("zookeeper.").unwrap_or(key);
+    let mut warning = None;
     if let Some((_, apply)) = KEYS.iter().find(|(known, _)| *known == name) {
         apply(config, value)?;
+        warning =
+            stray_syntax(value).map(|what| format!("{what} is part of the value, as in Java"));
     } else if let Some(id) = server_id(name) {
         config.stated.set_server(id, value)?;
     } else if name.starts_with("superUser.") {
@@ -153,7 +156,14 @@ pub(super) fn apply(config: &mut Config, key: &str, value: &str) -> Parsed<Optio
         };
     }
     config.derive();
-    Ok(None)
+    Ok(warning)
+}
+
+/// What other formats would strip. It has to stay, or a `dataDir` would not be the one Apache used.
+fn stray_syntax(value: &str) -> Option<&'static str> {
+    let is_quoted = ['"', '\''].iter().any(|&quote| value.starts_with(quote));
+    let has_comment = value.split_whitespace().skip(1).any(|word| word.starts_with('#'));
+    is_quoted.then_some("a quote").or(has_comment.then_some("what follows # on a line"))
 }
 
 pub(super) fn server_id(key: &str) -> Option<u64> {

@@ -167,6 +167,9 @@ impl Config {
         if stated.enforce_auth && self.state.required_schemes.is_empty() {
             return refuse("enforce.auth.enabled", "is true, but enforce.auth.schemes is not set");
         }
+        if !self.sasl.root_users.is_empty() && !self.state.sasl_scheme {
+            return refuse("zoolet.rootSaslUsers", NO_SASL_PROVIDER);
+        }
         let key = match stated.require_sasl {
             true => "sessionRequireClientSASLAuth",
             false => "enforce.auth.schemes",

@@ -202,6 +202,7 @@ fn security_that_cannot_be_honoured_is_refused_by_name() {
         "enforce.auth.schemes=ldap enforce.auth.enabled=true",
         "enforce.auth.schemes=digest enforce.auth.enabled=true DigestAuthenticationProvider.enabled=false",
         "sessionRequireClientSASLAuth=true",
+        "zoolet.rootSaslUsers=bob",
     ] {
         let error = set(setting).unwrap_err().to_string();
         assert!(error.starts_with(setting.split('=').next().unwrap()), "{error}");
@@ -252,4 +253,17 @@ fn only_unknown_keys_get_a_warning() {
     assert_eq!(warning("ticktime").unwrap(), "unknown key, ignored; did you mean tickTime?");
     assert_eq!(warning("initLimt").unwrap(), "unknown key, ignored; did you mean initLimit?");
     assert_eq!(warning("colour").unwrap(), "unknown key, ignored");
+}
+
+#[test]
+fn quotes_and_trailing_comments_stay_in_the_value_with_a_warning() {
+    for (value, expected) in [
+        ("\"/data\"", Some("a quote is part of the value, as in Java")),
+        ("/data\t# mine", Some("what follows # on a line is part of the value, as in Java")),
+        ("/it's/no#1", None),
+    ] {
+        let mut config = Config::default();
+        assert_eq!(keys::apply(&mut config, "dataDir", value).unwrap().as_deref(), expected);
+        assert_eq!(config.storage.data_dir.unwrap(), Path::new(value));
+    }
 }

@@ -66,7 +66,7 @@ fn status_fails_when_the_port_does_not_answer() {
 }
 
 #[test]
-fn status_knows_a_server_that_has_only_a_secure_port() {
+fn a_server_with_only_a_secure_port_stays_so_and_reports_its_health() {
     let container = Container::new();
     let (home, issued) = (container.0.path(), rcgen::generate_simple_self_signed([]).unwrap());
     let store = home.join("store.pem");
@@ -80,6 +80,15 @@ fn status_knows_a_server_that_has_only_a_secure_port() {
         std::fs::write(home.join("zoo.cfg"), text).unwrap();
     };
     write_config(0);
+    let mut run = zoolet(&["run", "--config"]);
+    run.arg(home.join("zoo.cfg")).args([
+        "--",
+        "sh",
+        "-c",
+        r#""$0" status "${ZOOKEEPER_CONNECT:?}""#,
+    ]);
+    assert_eq!(finish(run.arg(binary())).code, Some(1), "`run` must not add a plain port");
+
     let secure = Zoolet::spawn(&mut container.run(&[]));
     let plain = serve(&[]);
     for (server, code) in [(secure, 0), (plain, 1)] {
@@ -117,12 +126,15 @@ fn bitnamis_users_alone_may_touch_the_top_of_a_new_tree() {
     std::fs::write(&passwords, "hunter2,hunter3\r\n").unwrap();
     let mut command = container.run(&[]);
     command.env("ZOO_ENABLE_AUTH", "yes").env("ZOO_SERVER_USERS", "kafka,admin");
-    command.env("ZOO_SERVER_PASSWORDS_FILE", passwords);
+    command.env("ZOO_SERVER_PASSWORDS_FILE", passwords).env("ZOOLET_CONTROL_TOKEN", "t");
     for _restart in 0..2 {
         let server = Zoolet::spawn(&mut command);
         let mut anonymous = Client::connect(server.address).unwrap();
         assert_eq!(anonymous.outcome(&create("/mine", b"")), ErrorCode::NO_AUTH);
         assert_eq!(anonymous.outcome(&get_children("/zookeeper", false)), ErrorCode::NO_AUTH);
+        let root = "GET /api/tree?path=/ HTTP/1.0\r\nAuthorization: Bearer t\r\n\r\n";
+        let root = ask(server.address, root);
+        assert!(root.contains("sasl:kafka:") && root.contains("sasl:admin:"), "{root}");
         assert!(!stop(server).stderr.contains("hunter"));
     }
 }

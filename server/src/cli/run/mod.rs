@@ -32,11 +32,14 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn execute(mut self) -> Result<ExitCode> {
-        if self.options.listen.is_empty() {
-            self.options.listen.push((Ipv4Addr::LOCALHOST, 0).into());
+    pub fn execute(&self) -> Result<ExitCode> {
+        let mut config = self.options.to_config()?;
+        let secure_only =
+            config.client_address().is_none() && config.secure_client_address().is_some();
+        if self.options.listen.is_empty() && !secure_only {
+            config = config.listen((Ipv4Addr::LOCALHOST, 0).into());
         }
-        let server = Server::with_config(self.options.to_config()?)?;
+        let server = Server::with_config(config)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let code = runtime.block_on(self.supervise(&server))?;
         server.stop()?;
