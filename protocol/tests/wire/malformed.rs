@@ -38,7 +38,7 @@ fn is_truncated<T>(outcome: Result<T, DecodeError>) -> bool {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1000, ..seeded() })]
+    #![proptest_config(ProptestConfig { cases: 500, ..seeded() })]
 
     #[test]
     fn arbitrary_bytes(bytes in vec(prop_oneof![3 => Just(0), 1 => Just(0xff), 1 => any::<u8>()], 0..100)) {

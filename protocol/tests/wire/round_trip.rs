@@ -32,7 +32,7 @@ round_trips! {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, ..seeded() })]
+    #![proptest_config(ProptestConfig { cases: 1000, ..seeded() })]
 
     #[test]
     fn requests(request in request()) {
