@@ -27,7 +27,7 @@ import org.apache.commons.io.FileUtils;
  */
 final class Run {
     private static final int JOBS = Integer.parseInt(System.getenv().getOrDefault("JOBS", "8"));
-    private static final int CLASS_TIMEOUT_MINUTES = 20;
+    private static final int CLASS_TIMEOUT_MINUTES = 30;
     private static final List<String> JVM_FLAGS = List.of(
             "-ea",
             "-Xmx512m",

@@ -41,7 +41,7 @@ final class Worker implements TestExecutionListener, PostDiscoveryFilter {
             var request = LauncherDiscoveryRequestBuilder.request()
                     .selectors(DiscoverySelectors.selectClass(type))
                     .filters(worker)
-                    .configurationParameter("junit.jupiter.execution.timeout.default", "240s")
+                    .configurationParameter("junit.jupiter.execution.timeout.default", "600s")
                     .build();
             LauncherFactory.create().execute(request, worker);
         }

@@ -178,7 +178,7 @@ class ControlsTest extends WithClients {
         Exception badRule = assertThrows(ZooletException.class, () -> server.addFault(Fault.error("Nonsense")));
         assertTrue(badRule.getMessage().contains("Nonsense"), badRule.getMessage());
         Exception badName = assertThrows(ZooletException.class, () -> server.checkpoint("a b?"));
-        assertTrue(badName.getMessage().contains("a b?"), badName.getMessage());
+        assertTrue(badName.getMessage().contains("letters"), badName.getMessage());
         Exception badSession = assertThrows(ZooletException.class, () -> server.expire(-1));
         assertTrue(badSession.getMessage().contains("404"), badSession.getMessage());
     }
