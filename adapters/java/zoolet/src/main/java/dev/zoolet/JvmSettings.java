@@ -15,7 +15,7 @@ final class JvmSettings {
     static Map<String, String> properties() {
         Map<String, String> properties = new TreeMap<>();
         for (String name : System.getProperties().stringPropertyNames()) {
-            if (Stream.of("zookeeper.", "znode.", "jute.").anyMatch(name::startsWith)) {
+            if (Stream.of("zookeeper.", "znode.", "jute.", "readonlymode.").anyMatch(name::startsWith)) {
                 properties.put(name, System.getProperty(name, ""));
             }
         }

@@ -252,8 +252,8 @@ public final class ZooletServer implements AutoCloseable {
 
         /**
          * Takes on what a ZooKeeper embedded in this JVM would read now: the {@code zookeeper.*},
-         * {@code znode.*} and {@code jute.*} properties, and the users of the JAAS {@code Server}
-         * section. As on Apache, TTL nodes are then off unless a property turns them on.
+         * {@code znode.*}, {@code jute.*} and {@code readonlymode.*} properties, and the users of the JAAS
+         * {@code Server} section. As on Apache, TTL nodes are then off unless a property turns them on.
          */
         public Builder inheritJvmSettings() {
             set("zookeeper.extendedTypesEnabled", "false");

@@ -9,8 +9,8 @@ import java.util.Map;
 
 /**
  * Takes the place of Curator's class of the same name, and runs zoolet instead of an embedded
- * ZooKeeper. Each start passes on the JVM's {@code zookeeper.*}, {@code znode.*} and {@code jute.*}
- * properties as they then are.
+ * ZooKeeper. Each start passes on the JVM's properties as they then are: see
+ * {@link ZooletServer.Builder#inheritJvmSettings}.
  */
 public class TestingServer implements Closeable {
     private static final int DEFAULT_TICK_MS = 1000;

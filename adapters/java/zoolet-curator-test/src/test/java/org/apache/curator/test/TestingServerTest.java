@@ -97,7 +97,8 @@ class TestingServerTest {
 
     @Test
     void forwardsEachFamilyOfProperties(@TempDir File directory) {
-        for (String name : Set.of("zookeeper.snapCount", "znode.container.checkIntervalMs", "jute.maxbuffer")) {
+        for (String name : Set.of(
+                "zookeeper.snapCount", "znode.container.checkIntervalMs", "jute.maxbuffer", "readonlymode.enabled")) {
             System.setProperty(name, "nonsense");
             try {
                 Exception refusal = assertThrows(FailedServerStartException.class, () -> new TestingServer(0, directory));
