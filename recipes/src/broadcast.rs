@@ -49,10 +49,14 @@ impl Publisher {
     }
 
     /// Sends messages in order, in batches, with the guarantees of [`Producer::put_all`].
-    pub async fn publish_all(
+    pub fn publish_all<M: AsRef<[u8]>>(
         &mut self,
-        messages: impl IntoIterator<Item: AsRef<[u8]>>,
-    ) -> Result<(), Error> {
+        messages: impl IntoIterator<Item = M>,
+    ) -> impl Future<Output = Result<(), Error>> {
+        self.publish_collected(Vec::<M>::from_iter(messages))
+    }
+
+    async fn publish_collected(&mut self, messages: Vec<impl AsRef<[u8]>>) -> Result<()> {
         self.producer.put_all(messages).await?;
         // Subscribers delete what they have read. Without any, that falls to the publisher.
         let Directory { client, path, .. } = &*self.topic.subscribers;

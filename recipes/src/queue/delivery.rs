@@ -41,15 +41,11 @@ impl Delivery {
     /// Acknowledges many messages, with one transaction for up to [`BATCH_MAX`] from the same
     /// consumer. The guarantees are those of [`Delivery::ack`]; after an error, the messages that
     /// were not removed come back.
-    pub async fn ack_all(deliveries: impl IntoIterator<Item = Self>) -> Result<(), Error> {
-        let mut claims: Vec<_> = deliveries.into_iter().map(|delivery| delivery.claim).collect();
-        for run in claims.chunk_by_mut(|a, b| Arc::ptr_eq(&a.queue, &b.queue)) {
-            for batch in run.chunks_mut(BATCH_MAX) {
-                retry(&batch[0].queue.path, |again| remove(batch, again)).await?;
-                batch.iter_mut().for_each(|claim| claim.settled = true);
-            }
-        }
-        Ok(())
+    pub fn ack_all(
+        deliveries: impl IntoIterator<Item = Self>,
+    ) -> impl Future<Output = Result<(), Error>> {
+        // A future that holds an iterator with a closure in it often cannot be spawned.
+        remove_all(deliveries.into_iter().map(|delivery| delivery.claim).collect())
     }
 
     /// Puts the message back, and returns once it is free. It also comes back after a lost
@@ -59,6 +55,19 @@ impl Delivery {
         self.claim.settle();
         Ok(())
     }
+}
+
+async fn remove_all(mut claims: Vec<Claim>) -> Result<()> {
+    let mut rest = &mut claims[..];
+    while let Some(first) = rest.first() {
+        let alike = |claim: &&Claim| Arc::ptr_eq(&claim.queue, &first.queue);
+        let length = rest.iter().take(BATCH_MAX).take_while(alike).count();
+        let batch;
+        (batch, rest) = rest.split_at_mut(length);
+        retry(&batch[0].queue.path, |again| remove(batch, again)).await?;
+        batch.iter_mut().for_each(|claim| claim.settled = true);
+    }
+    Ok(())
 }
 
 async fn remove(claims: &[Claim], again: bool) -> Result<(), zk::Error> {

@@ -61,11 +61,15 @@ impl Producer {
     /// - **Lost connection:** each message is added exactly once.
     /// - **Ended session**, **dropped future** or a refusal: some first part of them is added,
     ///   which may be all or none.
-    pub async fn put_all(
+    pub fn put_all<M: AsRef<[u8]>>(
         &mut self,
-        messages: impl IntoIterator<Item: AsRef<[u8]>>,
-    ) -> Result<(), Error> {
-        let messages: Vec<_> = messages.into_iter().collect();
+        messages: impl IntoIterator<Item = M>,
+    ) -> impl Future<Output = Result<(), Error>> {
+        // A future that holds an iterator with a closure in it often cannot be spawned.
+        self.put_collected(Vec::<M>::from_iter(messages))
+    }
+
+    async fn put_collected(&mut self, messages: Vec<impl AsRef<[u8]>>) -> Result<()> {
         let messages: Vec<&[u8]> = messages.iter().map(AsRef::as_ref).collect();
         if let Some(large) = messages.iter().find(|message| message.len() > MESSAGE_BYTES_MAX) {
             return Err(Error::MessageTooLarge { bytes: large.len() });

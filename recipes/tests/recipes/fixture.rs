@@ -9,7 +9,7 @@ use std::task::Poll;
 use std::time::Duration;
 
 use tokio::time::timeout;
-use zookeeper_client::{Acls, Client, CreateMode};
+use zookeeper_client::{Acls, Client, Connector, CreateMode};
 use zoolet::Server;
 use zoolet_test_support::{Apache, PATIENCE, Zoolet, zoolet_binary};
 
@@ -59,29 +59,32 @@ impl Fixture {
         connector.connect(&self.address).await.unwrap()
     }
 
-    /// Ends a session behind its client's back, by taking it over and closing it.
+    /// Ends a session behind its client's back.
     pub async fn expire(&self, victim: &Client) {
-        // The victim may win the session back before it is closed.
-        while let Ok(thief) =
-            Client::connector().with_session(victim.session().clone()).connect(&self.address).await
-        {
-            let mut session = thief.state_watcher();
-            drop(thief);
+        self.take_over(victim, Client::connector()).await;
+    }
+
+    /// Breaks a client's connection, and leaves its session alive.
+    pub async fn disconnect(&self, victim: &Client) {
+        self.take_over(victim, Client::connector().with_detached()).await;
+    }
+
+    /// Resumes the victim's session on another connection, and drops that. This blocks the
+    /// victim's runtime meanwhile, or the two would take the session from each other for ever.
+    async fn take_over(&self, victim: &Client, thief: Connector) {
+        let mut noticed = victim.state_watcher();
+        let thief =
+            thief.with_session(victim.session().clone()).with_session_timeout(SESSION_TIMEOUT);
+        let address = self.address.clone();
+        let theft = async move {
+            let mut session = thief.connect(&address).await.unwrap().state_watcher();
             while !session.state().is_terminated() {
                 session.changed().await;
             }
-        }
-    }
-
-    /// Breaks a client's connection, by resuming its session on another one for a moment.
-    pub async fn disconnect(&self, victim: &Client) {
-        let mut session = victim.state_watcher();
-        let thief = Client::connector()
-            .with_session(victim.session().clone())
-            .with_session_timeout(SESSION_TIMEOUT)
-            .with_detached();
-        drop(thief.connect(&self.address).await.unwrap());
-        session.changed().await;
+        };
+        let runtime = || tokio::runtime::Builder::new_current_thread().build().unwrap();
+        std::thread::spawn(move || runtime().block_on(theft)).join().unwrap();
+        noticed.changed().await;
     }
 
     /// Creates a node as a program without the recipes would, and its parents.

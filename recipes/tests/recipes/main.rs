@@ -29,5 +29,6 @@ mod java;
 mod lost_messages;
 mod program;
 mod queue;
+mod spawning;
 
 use fixture::Fixture;
