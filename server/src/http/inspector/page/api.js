@@ -1,0 +1,73 @@
+// The control routes, and the shapes of their answers.
+
+/** @typedef {{ session: string, path: string, kind: string }} Watch */
+/** @typedef {{ name: string, kind: string, numChildren: number }} ChildInfo */
+/** @typedef {{ version: number, numChildren: number, dataLength: number } & Record<string, string | number>} Stat */
+/**
+ * @typedef {{ path: string, data?: string | null, base64?: string, stat: Stat, acl: string[], kind: string,
+ *   owner: string | null, ttlMs: number | null, watchers: Watch[], children: ChildInfo[] }} NodeInfo
+ */
+/**
+ * @typedef {{ id: string, timeoutMs: number, address: string | null, partitioned: boolean,
+ *   ephemerals: string[], watches: Watch[] }} Session
+ */
+/** @typedef {{ seq: number, timeMs: number, session: string, op: string, path: string | null, result: string, zxid: string }} Entry */
+/**
+ * @typedef {{ id: number, fired: number, action: string, op?: string, path?: string, session?: string, error?: string,
+ *   delayMs?: number, skip?: number, times?: number, probability?: number, seed?: number }} Rule
+ */
+/** @typedef {{ requests: number, latencyUs: number, nodes: number, sessions: number, faults: number, zxid: string }} Stats */
+
+export class Refusal extends Error {
+  /**
+   * @param {number} status
+   * @param {string} message
+   */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** It is kept for this tab alone. */
+export const token = {
+  get: () => sessionStorage.getItem("token"),
+  /** @param {string} value */
+  set: (value) => sessionStorage.setItem("token", value),
+};
+
+/**
+ * @param {string} method
+ * @param {string} route what follows `/api/`
+ * @param {Record<string, string | number>} query
+ * @param {object} [body]
+ * @returns {Promise<any>}
+ */
+export async function call(method, route, query = {}, body = undefined) {
+  const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
+  // A header holds bytes, each written as one character.
+  const bytes = String.fromCharCode(...new TextEncoder().encode(token.get() ?? ""));
+  const headers = new Headers(bytes ? { Authorization: `Bearer ${bytes}` } : {});
+  const response = await fetch(`/api/${route}?${search}`, { method, headers, body: JSON.stringify(body) });
+  const answer = response.status === 204 ? null : await response.json();
+  if (!response.ok) throw new Refusal(response.status, answer.error);
+  return answer;
+}
+
+/**
+ * The answer, or the refusal if the fault lies in what was asked for.
+ * @param {string} route
+ * @param {Record<string, string | number>} query
+ * @returns {Promise<any>}
+ */
+export async function lookUp(route, query) {
+  try {
+    return await call("GET", route, query);
+  } catch (error) {
+    if (error instanceof Refusal && [400, 404].includes(error.status)) return error;
+    throw error;
+  }
+}
+
+/** @param {unknown} error */
+export const explain = (error) => (error instanceof Refusal ? error.message : "The server does not answer.");

@@ -1,0 +1,114 @@
+// The frame around the views, and the loop that keeps them live.
+
+import { Refusal, call, explain, token } from "./api.js";
+import { charts, sample } from "./chart.js";
+import { empty, field, h, refresh, update, values } from "./dom.js";
+import { faultsView } from "./faults.js";
+import { journalView } from "./journal.js";
+import { place } from "./links.js";
+import { sessionsView } from "./sessions.js";
+import { treeView } from "./tree.js";
+
+/** @typedef {import("./api.js").Stats} Stats */
+
+const PAUSE_MS = 400;
+/** A view that is slow to load waits this many times as long, so that it does not burden the server. */
+const PATIENCE = 4;
+
+/** @type {{ name: string, title: string, load: () => Promise<Element[]>, count?: "nodes" | "sessions" | "faults" }[]} */
+const VIEWS = [
+  { name: "tree", title: "Tree", load: treeView, count: "nodes" },
+  { name: "sessions", title: "Sessions", load: sessionsView, count: "sessions" },
+  { name: "journal", title: "Journal", load: journalView },
+  { name: "faults", title: "Faults", load: faultsView, count: "faults" },
+];
+
+const app = /** @type {HTMLElement} */ (document.getElementById("app"));
+/** Only the latest load may draw. */
+let loads = 0;
+let timer = 0;
+/** Counts the links followed, so that a form does not keep what was typed at another address. */
+let visits = 0;
+
+async function load() {
+  clearTimeout(timer);
+  const [turn, startedMs] = [++loads, performance.now()];
+  const view = VIEWS.find(({ name }) => name === place().view) ?? VIEWS[0];
+  const [stats, content] = await Promise.all([call("GET", "stats"), view.load()]).catch((error) => [undefined, blocked(error)]);
+  if (turn !== loads) return;
+  if (stats) sample(stats);
+  const key = stats ? `${view.name} ${view.name === "journal" && visits}` : "blocked";
+  update(app, h("div", {}, header(view.name, stats), h("main", { key }, content)));
+  document.title = `${view.title} · zoolet ${location.host}`;
+  if (!document.hidden) timer = setTimeout(load, Math.max(PAUSE_MS, (performance.now() - startedMs) * PATIENCE));
+}
+
+/**
+ * @param {string} current
+ * @param {Stats} [stats]
+ */
+function header(current, stats) {
+  const links = VIEWS.map(({ name, title, count }) =>
+    h("a", { href: `#/${name}`, "aria-current": name === current && "page" }, title, " ", count && stats && h("span.badge", {}, stats[count])),
+  );
+  return h(
+    "header",
+    {},
+    h("a.brand", { href: "#/tree" }, h("img", { src: "/inspector/icon.svg", width: 26, height: 26, alt: "" }), "zoolet"),
+    h("nav", {}, links),
+    stats && [...charts(), h("span.quiet", {}, "zxid ", h("code", {}, stats.zxid))],
+    h("button", { onclick: switchTheme }, isDark() ? "Light" : "Dark"),
+  );
+}
+
+/** @param {unknown} error */
+function blocked(error) {
+  if (!(error instanceof Refusal)) return h("div.panel.gate", {}, empty(explain(error), "The page goes on by itself when it is back."));
+  if (error.status !== 401) return h("div.panel.gate", {}, empty("The inspector cannot look", error.message));
+  /** @param {SubmitEvent & { target: HTMLFormElement }} event */
+  const onsubmit = (event) => {
+    event.preventDefault();
+    token.set(values(event.target).token.trim());
+    refresh();
+  };
+  return h(
+    "form.panel.stack.gate",
+    { onsubmit },
+    h("h1", {}, "This server has a control token"),
+    h("p.quiet", {}, "It was given with ", h("code", {}, "--control-token"), " or ", h("code", {}, "ZOOLET_CONTROL_TOKEN"), ". This tab keeps it until it is closed."),
+    field("Token", h("input", { name: "token", type: "password", required: true, autofocus: true })),
+    h("p.notice.bad", { role: "alert" }, token.get() && "That token is wrong."),
+    h("button.primary", {}, "Open"),
+  );
+}
+
+function isDark() {
+  const { theme } = document.documentElement.dataset;
+  return theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+}
+
+function switchTheme() {
+  localStorage.setItem("theme", isDark() ? "light" : "dark");
+  applyTheme();
+  refresh();
+}
+
+function applyTheme() {
+  document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
+}
+
+addEventListener("refresh", load);
+addEventListener("hashchange", () => {
+  visits += 1;
+  refresh();
+});
+document.addEventListener("visibilitychange", load);
+addEventListener("keydown", (event) => {
+  const search = document.querySelector("input[type=search]");
+  if (event.key === "/" && search instanceof HTMLElement && !document.activeElement?.closest("input, textarea, select, dialog")) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+applyTheme();
+refresh();

@@ -1,0 +1,110 @@
+// Building elements, and updating the page in place. Strings only ever become text nodes.
+
+/** @typedef {Node | string | number | null | undefined | false} Child */
+/** @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Attributes */
+
+const HANDLERS = /** @type {const} */ (["onclick", "oninput", "onkeydown", "onsubmit"]);
+const SVG_TAGS = ["svg", "polyline"];
+
+/**
+ * An element. `tag` may carry classes, as in `div.row.end`. An element keeps its identity across
+ * updates by its `key`, or else by its place.
+ * @param {string} tag
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ * @returns {Element}
+ */
+export function h(tag, attributes = {}, ...children) {
+  const [name, ...classes] = tag.split(".");
+  const element = SVG_TAGS.includes(name)
+    ? document.createElementNS("http://www.w3.org/2000/svg", name)
+    : document.createElement(name);
+  if (classes.length > 0) element.classList.add(...classes);
+  for (const [attribute, value] of Object.entries(attributes)) {
+    if (typeof value === "function") Reflect.set(element, attribute, value);
+    else if (value !== false && value != null) element.setAttribute(attribute, value === true ? "" : String(value));
+  }
+  for (const child of children.flat()) {
+    if (child !== false && child != null) element.append(typeof child === "number" ? child.toLocaleString("en") : child);
+  }
+  return element;
+}
+
+/**
+ * Gives `shown` the children of `wanted`, and touches only what differs. So focus, selection, scroll
+ * position and half-typed input survive a live update.
+ * @param {Element} shown
+ * @param {Element} wanted
+ */
+export function update(shown, wanted) {
+  const [before, after] = [byIdentity(shown), byIdentity(wanted)];
+  for (const [identity, node] of before) if (!after.has(identity)) node.remove();
+  let next = shown.firstChild;
+  for (const [identity, node] of after) {
+    const kept = before.get(identity);
+    if (kept instanceof Element && node instanceof Element) {
+      copyAttributes(kept, node);
+      update(kept, node);
+    } else if (kept && kept.nodeValue !== node.nodeValue) {
+      kept.nodeValue = node.nodeValue;
+    }
+    if (kept && kept === next) next = kept.nextSibling;
+    else shown.insertBefore(kept ?? node, next);
+  }
+}
+
+/** @param {Element} parent */
+function byIdentity(parent) {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  return new Map(
+    Array.from(parent.childNodes, (node) => {
+      const kind = `${node.nodeName} ${node instanceof Element ? node.getAttribute("key") : ""}`;
+      counts.set(kind, (counts.get(kind) ?? 0) + 1);
+      return [`${counts.get(kind)} ${kind}`, node];
+    }),
+  );
+}
+
+/**
+ * @param {Element} shown
+ * @param {Element} wanted
+ */
+function copyAttributes(shown, wanted) {
+  for (const name of shown.getAttributeNames()) if (!wanted.hasAttribute(name)) shown.removeAttribute(name);
+  for (const { name, value } of wanted.attributes) if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
+  for (const name of HANDLERS) Reflect.set(shown, name, Reflect.get(wanted, name));
+}
+
+/** Asks for the view to be loaded and drawn again. */
+export function refresh() {
+  dispatchEvent(new Event("refresh"));
+}
+
+/**
+ * @param {string} label
+ * @param {Element} control
+ */
+export const field = (label, control) => h("label", {}, h("span", {}, label), control);
+
+/**
+ * @param {string} title
+ * @param {Child[]} advice
+ */
+export const empty = (title, ...advice) => h("div.empty", {}, h("b", {}, title), h("p", {}, advice));
+
+/**
+ * @param {string[]} headings
+ * @param {Element[]} rows
+ */
+export function table(headings, rows) {
+  const head = h("tr", {}, headings.map((heading) => h("th", { scope: "col" }, heading)));
+  return h("table", {}, h("thead", {}, head), h("tbody", {}, rows));
+}
+
+/**
+ * The values of a form's controls, by name.
+ * @param {HTMLFormElement} form
+ * @returns {Record<string, string>}
+ */
+export const values = (form) => Object.fromEntries(Array.from(new FormData(form), ([name, value]) => [name, String(value)]));

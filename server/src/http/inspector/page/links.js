@@ -1,0 +1,42 @@
+// Every view, node and session has an address.
+
+import { h } from "./dom.js";
+
+/** @param {string} path */
+export const nodeHref = (path) => `#/tree${path.split("/").map(encodeURIComponent).join("/")}`;
+
+/** @param {string} path */
+export const nodeLink = (path) => h("a.path", { href: nodeHref(path) }, path);
+
+/** @param {string} id */
+export const sessionLink = (id) => h("a.mono", { href: `#/sessions/${id}` }, id);
+
+/** @param {Record<string, string>} filter */
+export const journalHref = (filter) => `#/journal?${new URLSearchParams(filter)}`;
+
+/** Where the user is: `#/view/rest?query`. */
+export function place() {
+  const [, view = "tree", rest = "", query = ""] = /^#\/(\w+)([^?]*)\??(.*)/.exec(location.hash) ?? [];
+  // Unlike decodeURIComponent, this takes a stray percent sign.
+  const decoded = new URLSearchParams(`rest=${rest.replace(/[+&]/g, encodeURIComponent)}`).get("rest");
+  return { view, rest: decoded || "/", query: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+/**
+ * @param {string} parent
+ * @param {string} name
+ */
+export const join = (parent, name) => (parent === "/" ? "/" : `${parent}/`) + name;
+
+/** @param {string} path */
+export const parentOf = (path) => path.slice(0, path.lastIndexOf("/")) || "/";
+
+/**
+ * From the root down to the parent.
+ * @param {string} path
+ */
+export function ancestors(path) {
+  const found = [];
+  for (let above = path; above !== "/"; ) found.unshift((above = parentOf(above)));
+  return found;
+}
