@@ -39,7 +39,7 @@ pub use config::{Config, ConfigError};
 pub use control::fixture::{Dump, FixtureError};
 pub use control::{ControlError, Fault, FaultRule, JournalEntry, JournalFilter};
 pub use engine::{
-    ChildInfo, Controls, EndpointInfo, Lifetime, Matches, NodeInfo, SessionInfo, WatchInfo,
+    ChildInfo, Controls, EndpointInfo, Lifetime, Matches, NodeInfo, SessionInfo, Stats, WatchInfo,
 };
 pub use error::Error;
 pub use server::Server;

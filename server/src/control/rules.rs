@@ -44,6 +44,10 @@ impl Rules {
         Ok(listed)
     }
 
+    pub fn len(&self) -> usize {
+        self.rules.len()
+    }
+
     pub fn list(&self) -> Vec<FaultRule> {
         self.rules.iter().map(|rule| rule.listed.clone()).collect()
     }

@@ -1,7 +1,8 @@
-//! HTTP on the client port: the control routes under /api, and the monitoring routes beside them.
+//! HTTP on the client port: the control routes under /api, the monitoring routes and the inspector.
 
 mod access;
 mod api;
+mod inspector;
 mod refusal;
 
 use std::convert::Infallible;
@@ -50,7 +51,7 @@ async fn respond(engine: &Arc<Engine>, request: Request, peer: SocketAddr, port:
             route(monitor::routes(Arc::clone(engine), port), request).await
         }
         Some("api") => control(engine, request, peer).await.into_response(),
-        _ => route(Router::new(), request).await,
+        _ => route(inspector::routes(), request).await,
     };
     if engine.synced().await.is_err() {
         let reason = "the data directory cannot be written; see the server's log";

@@ -79,6 +79,18 @@ fn a_partitioned_session_expires_and_learns_of_it_when_healed() {
 }
 
 #[test]
+fn stats_count_what_is_there_and_what_was_answered() {
+    let (server, mut client) = start();
+    client.ok(&create("/a", b""));
+    server.add_fault(zoolet::Fault::drop_reply().op("delete")).unwrap();
+    // A reply is counted after it is written, so only the one to a later request proves it.
+    client.ok(&Request::Ping);
+    let stats = server.stats();
+    assert_eq!((stats.zxid.0, stats.nodes, stats.sessions, stats.faults), (2, 5, 1, 1));
+    assert!((2..=3).contains(&stats.requests), "{stats:?}");
+}
+
+#[test]
 fn an_unknown_session_is_named() {
     let (server, _client) = start();
     let refusal = Err(ControlError::NotFound("there is no session 0x2a".into()));

@@ -39,6 +39,8 @@ pub enum Action {
     RemoveFault { id: u64 },
     /// Remove every fault rule
     ClearFaults,
+    /// Count what the server holds, and the requests it has answered
+    Stats,
     /// List the endpoints
     Endpoints,
     /// Drop an endpoint's clients, and take no new ones there
@@ -218,6 +220,7 @@ impl Action {
             Self::Faults => get(&["faults"], View::FAULTS),
             Self::RemoveFault { id } => silent(delete(&["faults", &id.to_string()])),
             Self::ClearFaults => silent(delete(&["faults"])),
+            Self::Stats => get(&["stats"], View::Json),
             Self::Endpoints => get(&["endpoints"], View::ENDPOINTS),
             Self::StopEndpoint { index } => {
                 silent(post(&["endpoints", &index.to_string(), "stop"]))

@@ -5,6 +5,7 @@ mod edits;
 mod endpoints;
 mod nodes;
 mod sessions;
+mod stats;
 
 use std::fmt;
 use std::sync::Arc;
@@ -15,6 +16,7 @@ pub use endpoints::EndpointInfo;
 pub use nodes::{ChildInfo, Lifetime, Matches, NodeInfo};
 pub(crate) use nodes::{Data, PAGE};
 pub use sessions::{SessionInfo, WatchInfo};
+pub use stats::Stats;
 
 use super::Engine;
 use crate::control::{ControlError, Fault, FaultRule, JournalEntry, JournalFilter};

@@ -10,10 +10,11 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::{Control, Done, Input, Reply, done};
-use crate::engine::EndpointInfo;
+use crate::engine::{EndpointInfo, Stats};
 
 pub(super) fn routes() -> OpenApiRouter {
     OpenApiRouter::new()
+        .routes(routes!(stats))
         .routes(routes!(endpoints))
         .routes(routes!(stop_endpoint))
         .routes(routes!(start_endpoint))
@@ -44,6 +45,12 @@ struct Checkpoint {
 struct Advance {
     /// How far, in milliseconds.
     ms: u64,
+}
+
+/// Count what the server holds, and the requests it has answered
+#[utoipa::path(get, path = "/api/stats", responses((status = OK, body = Stats)))]
+async fn stats(controls: Control) -> Json<Stats> {
+    Json(controls.stats())
 }
 
 /// List the endpoints

@@ -29,8 +29,11 @@ const FILES: &[(&str, &str, &str)] = files! {
 
 pub(super) fn routes() -> Router {
     FILES.iter().fold(Router::new(), |router, &(route, kind, text)| {
-        let headers =
-            [(CONTENT_TYPE, kind), (CONTENT_SECURITY_POLICY, POLICY), (REFERRER_POLICY, "no-referrer")];
+        let headers = [
+            (CONTENT_TYPE, kind),
+            (CONTENT_SECURITY_POLICY, POLICY),
+            (REFERRER_POLICY, "no-referrer"),
+        ];
         router.route(route, get((headers, text)))
     })
 }

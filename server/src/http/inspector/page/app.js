@@ -1,6 +1,6 @@
 // The frame around the views, and the loop that keeps them live.
 
-import { Refusal, call, explain, token } from "./api.js";
+import { call, explain, Refusal, token } from "./api.js";
 import { charts, sample } from "./chart.js";
 import { empty, field, h, refresh, update, values } from "./dom.js";
 import { faultsView } from "./faults.js";
@@ -34,13 +34,17 @@ async function load() {
   clearTimeout(timer);
   const [turn, startedMs] = [++loads, performance.now()];
   const view = VIEWS.find(({ name }) => name === place().view) ?? VIEWS[0];
-  const [stats, content] = await Promise.all([call("GET", "stats"), view.load()]).catch((error) => [undefined, blocked(error)]);
+  const [stats, content] = await Promise.all([call("GET", "stats"), view.load()]).catch((error) => [
+    undefined,
+    blocked(error),
+  ]);
   if (turn !== loads) return;
   if (stats) sample(stats);
   const key = stats ? `${view.name} ${view.name === "journal" && visits}` : "blocked";
   update(app, h("div", {}, header(view.name, stats), h("main", { key }, content)));
   document.title = `${view.title} · zoolet ${location.host}`;
-  if (!document.hidden) timer = setTimeout(load, Math.max(PAUSE_MS, (performance.now() - startedMs) * PATIENCE));
+  if (!document.hidden)
+    timer = setTimeout(load, Math.max(PAUSE_MS, (performance.now() - startedMs) * PATIENCE));
 }
 
 /**
@@ -49,12 +53,23 @@ async function load() {
  */
 function header(current, stats) {
   const links = VIEWS.map(({ name, title, count }) =>
-    h("a", { href: `#/${name}`, "aria-current": name === current && "page" }, title, " ", count && stats && h("span.badge", {}, stats[count])),
+    h(
+      "a",
+      { href: `#/${name}`, "aria-current": name === current && "page" },
+      title,
+      " ",
+      count && stats && h("span.badge", {}, stats[count]),
+    ),
   );
   return h(
     "header",
     {},
-    h("a.brand", { href: "#/tree" }, h("img", { src: "/inspector/icon.svg", width: 26, height: 26, alt: "" }), "zoolet"),
+    h(
+      "a.brand",
+      { href: "#/tree" },
+      h("img", { src: "/inspector/icon.svg", width: 26, height: 26, alt: "" }),
+      "zoolet",
+    ),
     h("nav", {}, links),
     stats && [...charts(), h("span.quiet", {}, "zxid ", h("code", {}, stats.zxid))],
     h("button", { onclick: switchTheme }, isDark() ? "Light" : "Dark"),
@@ -63,7 +78,8 @@ function header(current, stats) {
 
 /** @param {unknown} error */
 function blocked(error) {
-  if (!(error instanceof Refusal)) return h("div.panel.gate", {}, empty(explain(error), "The page goes on by itself when it is back."));
+  if (!(error instanceof Refusal))
+    return h("div.panel.gate", {}, empty(explain(error), "The page goes on by itself when it is back."));
   if (error.status !== 401) return h("div.panel.gate", {}, empty("The inspector cannot look", error.message));
   /** @param {SubmitEvent & { target: HTMLFormElement }} event */
   const onsubmit = (event) => {
@@ -75,7 +91,15 @@ function blocked(error) {
     "form.panel.stack.gate",
     { onsubmit },
     h("h1", {}, "This server has a control token"),
-    h("p.quiet", {}, "It was given with ", h("code", {}, "--control-token"), " or ", h("code", {}, "ZOOLET_CONTROL_TOKEN"), ". This tab keeps it until it is closed."),
+    h(
+      "p.quiet",
+      {},
+      "It was given with ",
+      h("code", {}, "--control-token"),
+      " or ",
+      h("code", {}, "ZOOLET_CONTROL_TOKEN"),
+      ". This tab keeps it until it is closed.",
+    ),
     field("Token", h("input", { name: "token", type: "password", required: true, autofocus: true })),
     h("p.notice.bad", { role: "alert" }, token.get() && "That token is wrong."),
     h("button.primary", {}, "Open"),
@@ -105,7 +129,11 @@ addEventListener("hashchange", () => {
 document.addEventListener("visibilitychange", load);
 addEventListener("keydown", (event) => {
   const search = document.querySelector("input[type=search]");
-  if (event.key === "/" && search instanceof HTMLElement && !document.activeElement?.closest("input, textarea, select, dialog")) {
+  if (
+    event.key === "/" &&
+    search instanceof HTMLElement &&
+    !document.activeElement?.closest("input, textarea, select, dialog")
+  ) {
     event.preventDefault();
     search.focus();
   }

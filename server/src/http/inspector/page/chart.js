@@ -28,10 +28,19 @@ export function sample(stats) {
 export function charts() {
   const compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
   /** @param {number} us */
-  const duration = (us) => (us === 0 ? "–" : us < 1000 ? `${us.toFixed(0)} µs` : `${(us / 1000).toFixed(1)} ms`);
+  const duration = (us) =>
+    us === 0 ? "–" : us < 1000 ? `${us.toFixed(0)} µs` : `${(us / 1000).toFixed(1)} ms`;
   return [
-    chart("requests/s", points.map((point) => point.rate), compact),
-    chart("mean latency", points.map((point) => point.latencyUs), duration),
+    chart(
+      "requests/s",
+      points.map((point) => point.rate),
+      compact,
+    ),
+    chart(
+      "mean latency",
+      points.map((point) => point.latencyUs),
+      duration,
+    ),
   ];
 }
 
@@ -51,6 +60,10 @@ function chart(label, series, show) {
     "figure",
     { title: summary },
     h("figcaption", {}, h("b", {}, show(series.at(-1) ?? 0)), h("span.quiet", {}, label)),
-    h("svg", { width: WIDTH, height: HEIGHT, role: "img", "aria-label": summary }, h("polyline", { points: line.join(" ") })),
+    h(
+      "svg",
+      { width: WIDTH, height: HEIGHT, role: "img", "aria-label": summary },
+      h("polyline", { points: line.join(" ") }),
+    ),
   );
 }

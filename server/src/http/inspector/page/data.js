@@ -12,7 +12,9 @@ let choice = { path: "", format: "" };
 
 /** @param {NodeInfo} node */
 export function bytesOf({ data, base64 }) {
-  return base64 === undefined ? new TextEncoder().encode(data ?? "") : Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+  return base64 === undefined
+    ? new TextEncoder().encode(data ?? "")
+    : Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
 }
 
 /** @param {NodeInfo} node */
@@ -20,7 +22,12 @@ export function dataSection(node) {
   const { path, data, stat } = node;
   const heading = h("h2.grow", {}, "Data · ", stat.dataLength, stat.dataLength === 1 ? " byte" : " bytes");
   if (stat.dataLength === 0) {
-    return h("section.stack.tight", {}, heading, h("p.quiet", {}, data === null ? "Null, which is not the same as empty." : "Empty."));
+    return h(
+      "section.stack.tight",
+      {},
+      heading,
+      h("p.quiet", {}, data === null ? "Null, which is not the same as empty." : "Empty."),
+    );
   }
   const offered = data == null ? ["Hex"] : isJsonDocument(data) ? ["JSON", "Text", "Hex"] : ["Text", "Hex"];
   const format = choice.path === path && offered.includes(choice.format) ? choice.format : offered[0];
@@ -31,7 +38,8 @@ export function dataSection(node) {
     };
     return h("button.small", { key: name, "aria-pressed": String(name === format), onclick }, name);
   });
-  const text = data == null || format === "Hex" ? hexDump(bytesOf(node)) : format === "JSON" ? indent(data) : data;
+  const text =
+    data == null || format === "Hex" ? hexDump(bytesOf(node)) : format === "JSON" ? indent(data) : data;
   const shown = h(format === "Hex" ? "pre.hex" : "pre", { tabindex: 0, "aria-label": "Data" }, text);
   return h("section.stack.tight", {}, h("div.row", {}, heading, buttons), shown);
 }

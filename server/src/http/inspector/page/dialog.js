@@ -37,20 +37,32 @@ export function actionButton(tag, label, act) {
   /** @param {unknown} error */
   const tell = (error) => {
     const title = `${label} failed`;
-    open(title, h("div.stack", {}, h("h1", {}, title), h("p", {}, explain(error)), h("div.row.end", {}, cancel("Close"))));
+    open(
+      title,
+      h(
+        "div.stack",
+        {},
+        h("h1", {}, title),
+        h("p", {}, explain(error)),
+        h("div.row.end", {}, cancel("Close")),
+      ),
+    );
   };
   return h(tag, { onclick: () => act().catch(tell).then(refresh) }, label);
 }
 
 /** @param {string} label */
-const cancel = (label) => h("button", { type: "button", onclick: (event) => event.target.closest("dialog").close() }, label);
+const cancel = (label) =>
+  h("button", { type: "button", onclick: (event) => event.target.closest("dialog").close() }, label);
 
 /**
  * @param {string} title
  * @param {Element} content
  */
 function open(title, content) {
-  const dialog = /** @type {HTMLDialogElement} */ (h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, content));
+  const dialog = /** @type {HTMLDialogElement} */ (
+    h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, content)
+  );
   document.body.append(dialog);
   dialog.showModal();
   return dialog;

@@ -22,10 +22,12 @@ export function h(tag, attributes = {}, ...children) {
   if (classes.length > 0) element.classList.add(...classes);
   for (const [attribute, value] of Object.entries(attributes)) {
     if (typeof value === "function") Reflect.set(element, attribute, value);
-    else if (value !== false && value != null) element.setAttribute(attribute, value === true ? "" : String(value));
+    else if (value !== false && value != null)
+      element.setAttribute(attribute, value === true ? "" : String(value));
   }
   for (const child of children.flat()) {
-    if (child !== false && child != null) element.append(typeof child === "number" ? child.toLocaleString("en") : child);
+    if (child !== false && child != null)
+      element.append(typeof child === "number" ? child.toLocaleString("en") : child);
   }
   return element;
 }
@@ -72,7 +74,8 @@ function byIdentity(parent) {
  */
 function copyAttributes(shown, wanted) {
   for (const name of shown.getAttributeNames()) if (!wanted.hasAttribute(name)) shown.removeAttribute(name);
-  for (const { name, value } of wanted.attributes) if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
+  for (const { name, value } of wanted.attributes)
+    if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
   for (const name of HANDLERS) Reflect.set(shown, name, Reflect.get(wanted, name));
 }
 
@@ -98,7 +101,11 @@ export const empty = (title, ...advice) => h("div.empty", {}, h("b", {}, title),
  * @param {Element[]} rows
  */
 export function table(headings, rows) {
-  const head = h("tr", {}, headings.map((heading) => h("th", { scope: "col" }, heading)));
+  const head = h(
+    "tr",
+    {},
+    headings.map((heading) => h("th", { scope: "col" }, heading)),
+  );
   return h("table", {}, h("thead", {}, head), h("tbody", {}, rows));
 }
 
@@ -107,4 +114,5 @@ export function table(headings, rows) {
  * @param {HTMLFormElement} form
  * @returns {Record<string, string>}
  */
-export const values = (form) => Object.fromEntries(Array.from(new FormData(form), ([name, value]) => [name, String(value)]));
+export const values = (form) =>
+  Object.fromEntries(Array.from(new FormData(form), ([name, value]) => [name, String(value)]));

@@ -33,7 +33,11 @@ export function editData(node) {
 
 /** @param {NodeInfo} node */
 export function deleteNode({ path, stat }) {
-  const note = h("p.quiet", {}, `It is deleted only if it is still at version ${stat.version}. Its watchers will be told.`);
+  const note = h(
+    "p.quiet",
+    {},
+    `It is deleted only if it is still at version ${stat.version}. Its watchers will be told.`,
+  );
   ask(`Delete ${path}?`, "Delete", [note], async () => {
     await call("DELETE", "tree", { path, version: stat.version });
     location.hash = nodeHref(parentOf(path));

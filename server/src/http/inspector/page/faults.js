@@ -7,9 +7,13 @@ import { sessionLink } from "./links.js";
 
 /** @typedef {import("./api.js").Rule} Rule */
 
-export const OPERATIONS = `create delete exists getData setData getChildren getACL setACL multi multiRead check sync addWatch
-  removeWatches checkWatches setWatches getEphemerals getAllChildrenNumber whoAmI auth sasl ping closeSession`.split(/\s+/);
-const ERRORS = `NoNode NodeExists BadVersion NotEmpty NoAuth ConnectionLoss SessionExpired SessionMoved OperationTimeout
+export const OPERATIONS =
+  `create delete exists getData setData getChildren getACL setACL multi multiRead check sync addWatch
+  removeWatches checkWatches setWatches getEphemerals getAllChildrenNumber whoAmI auth sasl ping closeSession`.split(
+    /\s+/,
+  );
+const ERRORS =
+  `NoNode NodeExists BadVersion NotEmpty NoAuth ConnectionLoss SessionExpired SessionMoved OperationTimeout
   QuotaExceeded Throttled SystemError`.split(/\s+/);
 const ACTIONS = {
   "drop-reply": "Apply it, lose the reply",
@@ -25,12 +29,19 @@ let problem = "";
 export async function faultsView() {
   /** @type {Rule[]} */
   const rules = await call("GET", "faults");
-  const clear = rules.length > 0 && actionButton("button.danger", "Remove all", () => call("DELETE", "faults"));
+  const clear =
+    rules.length > 0 && actionButton("button.danger", "Remove all", () => call("DELETE", "faults"));
   const list =
     rules.length > 0
       ? table(["Rule", "Action", "Operation", "Path", "Session", "When", "Fired", "Actions"], rules.map(row))
-      : empty("The server is behaving", "Add a rule to see how a client copes with a lost reply, an error or a delay.");
-  return [h("section.panel.stack", {}, h("div.row", {}, h("h1.grow", {}, "Fault rules"), clear), list), form()];
+      : empty(
+          "The server is behaving",
+          "Add a rule to see how a client copes with a lost reply, an error or a delay.",
+        );
+  return [
+    h("section.panel.stack", {}, h("div.row", {}, h("h1.grow", {}, "Fault rules"), clear), list),
+    form(),
+  ];
 }
 
 /** @param {Rule} rule */
@@ -45,13 +56,25 @@ function row({ id, action, error, delayMs, op, path, session, skip, times, proba
     "tr",
     { key: id },
     h("td", {}, id),
-    h("td", {}, h(fired === times ? "span.badge" : "span.badge.bad", {}, error ?? (delayMs === undefined ? action : `delay ${delayMs} ms`))),
+    h(
+      "td",
+      {},
+      h(
+        fired === times ? "span.badge" : "span.badge.bad",
+        {},
+        error ?? (delayMs === undefined ? action : `delay ${delayMs} ms`),
+      ),
+    ),
     h("td", {}, op ?? any()),
     h("td", {}, path ? h("span.path", {}, path) : any()),
     h("td", {}, session ? sessionLink(session) : any()),
     h("td", {}, when.filter(Boolean).join(", ") || "always"),
     h("td", {}, fired),
-    h("td", {}, actionButton("button.small", "Remove", () => call("DELETE", `faults/${id}`))),
+    h(
+      "td",
+      {},
+      actionButton("button.small", "Remove", () => call("DELETE", `faults/${id}`)),
+    ),
   );
 }
 
@@ -63,7 +86,9 @@ function form() {
   };
   /** @param {string} name */
   const option = (name) => h("option", {}, name);
-  const actions = Object.entries(ACTIONS).map(([value, label]) => h("option", { value, selected: value === action }, label));
+  const actions = Object.entries(ACTIONS).map(([value, label]) =>
+    h("option", { value, selected: value === action }, label),
+  );
   /**
    * @param {string} name
    * @param {import("./dom.js").Attributes} more
@@ -82,7 +107,10 @@ function form() {
       {},
       field("Action", h("select", { name: "action", oninput }, actions)),
       detail,
-      field("Operation", h("select", { name: "op" }, h("option", { value: "" }, "any"), OPERATIONS.map(option))),
+      field(
+        "Operation",
+        h("select", { name: "op" }, h("option", { value: "" }, "any"), OPERATIONS.map(option)),
+      ),
       field("Path", h("input.mono", { name: "path", placeholder: "/locks/*" })),
       field("Session", h("input.mono", { name: "session", placeholder: "any" })),
     ),

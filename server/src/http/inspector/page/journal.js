@@ -1,6 +1,6 @@
 // The journal view: requests, results and events as they happen, newest first.
 
-import { Refusal, lookUp } from "./api.js";
+import { lookUp, Refusal } from "./api.js";
 import { empty, field, h, refresh, table, values } from "./dom.js";
 import { OPERATIONS } from "./faults.js";
 import { journalHref, nodeLink, place, sessionLink } from "./links.js";
@@ -17,14 +17,23 @@ let latest = { address: "", found: [] };
 export async function journalView() {
   const { query: filter } = place();
   const address = location.hash;
-  if (!isPaused || latest.address !== address) latest = { address, found: await lookUp("journal", { ...filter, limit: ENTRIES_MAX }) };
+  if (!isPaused || latest.address !== address)
+    latest = { address, found: await lookUp("journal", { ...filter, limit: ENTRIES_MAX }) };
   const toggle = () => {
     isPaused = !isPaused;
     refresh();
   };
   const pause = h("button", { "aria-pressed": String(isPaused), onclick: toggle }, "Pause");
   const isFiltered = Object.keys(filter).length > 0;
-  return [h("section.panel.stack", {}, h("div.row", {}, h("h1.grow", {}, "Journal"), pause), filterForm(filter), stream(latest.found, isFiltered))];
+  return [
+    h(
+      "section.panel.stack",
+      {},
+      h("div.row", {}, h("h1.grow", {}, "Journal"), pause),
+      filterForm(filter),
+      stream(latest.found, isFiltered),
+    ),
+  ];
 }
 
 /** @param {Record<string, string>} filter */
@@ -36,7 +45,9 @@ function filterForm({ op, path, session }) {
     history.replaceState(null, "", journalHref(Object.fromEntries(typed.filter(([, value]) => value))));
     refresh();
   };
-  const options = [...OPERATIONS, "connect", "disconnect", "expire", "event"].map((name) => h("option", { selected: name === op }, name));
+  const options = [...OPERATIONS, "connect", "disconnect", "expire", "event"].map((name) =>
+    h("option", { selected: name === op }, name),
+  );
   return h(
     "form.fields",
     { oninput: apply, onsubmit: apply },
@@ -52,16 +63,25 @@ function filterForm({ op, path, session }) {
  */
 function stream(found, isFiltered) {
   if (found instanceof Refusal) return h("p.notice.warn", { role: "status" }, found.message);
-  if (found.length > 0) return table(["Time", "Session", "Operation", "Path", "Result", "Zxid"], found.map(row).reverse());
+  if (found.length > 0)
+    return table(["Time", "Session", "Operation", "Path", "Result", "Zxid"], found.map(row).reverse());
   return isFiltered
     ? empty("Nothing matches yet", "In a path, * stays within a name and ** spans names.")
-    : empty("Nothing has happened yet", "Requests, their results and watch events show here as they happen. Pings are left out.");
+    : empty(
+        "Nothing has happened yet",
+        "Requests, their results and watch events show here as they happen. Pings are left out.",
+      );
 }
 
 /** @param {Entry} entry */
 function row({ seq, timeMs, session, op, path, result, zxid }) {
   const tone = result === "Ok" ? "good" : op === "event" ? "info" : FAULTS.includes(result) ? "bad" : "warn";
-  const time = new Date(timeMs).toLocaleTimeString("en-GB", { hour: "2-digit", minute: "2-digit", second: "2-digit", fractionalSecondDigits: 3 });
+  const time = new Date(timeMs).toLocaleTimeString("en-GB", {
+    hour: "2-digit",
+    minute: "2-digit",
+    second: "2-digit",
+    fractionalSecondDigits: 3,
+  });
   return h(
     "tr",
     { key: seq },

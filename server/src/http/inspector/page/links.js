@@ -37,6 +37,6 @@ export const parentOf = (path) => path.slice(0, path.lastIndexOf("/")) || "/";
  */
 export function ancestors(path) {
   const found = [];
-  for (let above = path; above !== "/"; ) found.unshift((above = parentOf(above)));
-  return found;
+  for (let below = path; below !== "/"; below = parentOf(below)) found.push(parentOf(below));
+  return found.reverse();
 }

@@ -12,7 +12,8 @@ const WATCHERS_MAX = 50;
 const CRUMBS_MAX = 12;
 
 /** @param {string} kind */
-export const kindBadge = (kind) => kind !== "persistent" && h(`span.badge.${kind === "ephemeral" ? "warn" : "info"}`, {}, kind);
+export const kindBadge = (kind) =>
+  kind !== "persistent" && h(`span.badge.${kind === "ephemeral" ? "warn" : "info"}`, {}, kind);
 
 /**
  * @param {string} path
@@ -27,12 +28,23 @@ export function nodePanel(path, node) {
   const buttons = [
     h("button", { onclick: () => createChild(path), disabled: kind === "ephemeral" }, "Add child"),
     h("button", { onclick: () => editData(node) }, "Edit"),
-    h("button.danger", { onclick: () => deleteNode(node), disabled: path === "/" || stat.numChildren > 0 }, "Delete"),
+    h(
+      "button.danger",
+      { onclick: () => deleteNode(node), disabled: path === "/" || stat.numChildren > 0 },
+      "Delete",
+    ),
   ];
   const literal = path.replace(/[\\*?[\]{}]/g, "\\$&");
   const aside = [
     section("Owner", owner(node)),
-    section("ACL", h("ul", {}, node.acl.map((entry) => h("li.path", {}, entry)))),
+    section(
+      "ACL",
+      h(
+        "ul",
+        {},
+        node.acl.map((entry) => h("li.path", {}, entry)),
+      ),
+    ),
     section("Watchers", watchers(node)),
     h("a", { href: journalHref({ path: literal }) }, "Its requests in the journal"),
   ];
@@ -47,7 +59,12 @@ export function nodePanel(path, node) {
 }
 
 const welcome = () =>
-  empty("Nothing here yet", "Point a ZooKeeper client at ", h("code", {}, location.host), ", and its nodes appear as it makes them.");
+  empty(
+    "Nothing here yet",
+    "Point a ZooKeeper client at ",
+    h("code", {}, location.host),
+    ", and its nodes appear as it makes them.",
+  );
 
 /**
  * @param {string} title
@@ -77,7 +94,11 @@ function statList(stat) {
 function owner({ owner, kind, ttlMs }) {
   if (owner) return h("p", {}, sessionLink(owner));
   if (ttlMs) return h("p.quiet", {}, "None. It goes after ", ttlMs, " ms with no children and no change.");
-  return h("p.quiet", {}, kind === "container" ? "None. It goes after its last child." : "None. It stays until it is deleted.");
+  return h(
+    "p.quiet",
+    {},
+    kind === "container" ? "None. It goes after its last child." : "None. It stays until it is deleted.",
+  );
 }
 
 /** @param {NodeInfo} node */
@@ -87,5 +108,10 @@ function watchers({ path, watchers }) {
     const above = watch.path === path ? [] : [" on ", nodeLink(watch.path)];
     return h("li", {}, sessionLink(watch.session), " ", h("span.badge", {}, watch.kind), above);
   });
-  return h("ul", {}, items, watchers.length > WATCHERS_MAX && h("li.quiet", {}, "and ", watchers.length - WATCHERS_MAX, " more"));
+  return h(
+    "ul",
+    {},
+    items,
+    watchers.length > WATCHERS_MAX && h("li.quiet", {}, "and ", watchers.length - WATCHERS_MAX, " more"),
+  );
 }

@@ -1,6 +1,6 @@
 // The tree view: open branches or search results on the left, one node on the right.
 
-import { Refusal, call, lookUp } from "./api.js";
+import { call, lookUp, Refusal } from "./api.js";
 import { empty, h, refresh } from "./dom.js";
 import { ancestors, join, nodeHref, nodeLink, parentOf, place } from "./links.js";
 import { kindBadge, nodePanel } from "./node.js";
@@ -21,10 +21,14 @@ let searchText = "";
 export async function treeView() {
   const { rest: selected } = place();
   if (selected !== revealed) {
-    for (const path of [...ancestors(selected), selected].slice(0, DEPTH_MAX)) opened.set(path, opened.get(path) ?? 0);
+    for (const path of [...ancestors(selected), selected].slice(0, DEPTH_MAX))
+      opened.set(path, opened.get(path) ?? 0);
     revealed = selected;
   }
-  const [list, node] = await Promise.all([searchText ? matches() : tree(selected), lookUp("tree", { path: selected, limit: 0 })]);
+  const [list, node] = await Promise.all([
+    searchText ? matches() : tree(selected),
+    lookUp("tree", { path: selected, limit: 0 }),
+  ]);
   const search = h("input", {
     type: "search",
     value: searchText,
@@ -41,7 +45,8 @@ export async function treeView() {
 async function matches() {
   /** @type {{ paths: string[], complete: boolean }} */
   const { paths, complete } = await call("GET", "tree/search", { text: searchText, limit: MATCHES_MAX });
-  if (paths.length === 0 && complete) return empty("No path holds that", "The search looks at whole paths, in any letter case.");
+  if (paths.length === 0 && complete)
+    return empty("No path holds that", "The search looks at whole paths, in any letter case.");
   const items = paths.map((path) => h("li", { key: path }, nodeLink(path)));
   const more = !complete && h("li.pager.quiet", {}, "There may be more. Type on to narrow the search.");
   return h("ul.matches", { key: "matches", "aria-label": "Matches" }, items, more);
@@ -64,7 +69,8 @@ async function tree(selected) {
 async function branch(path, { name, kind, numChildren }, selected) {
   const offset = opened.get(path);
   /** @type {NodeInfo | Refusal | false} */
-  const found = numChildren > 0 && offset !== undefined && (await lookUp("tree", { path, offset, limit: PAGE }));
+  const found =
+    numChildren > 0 && offset !== undefined && (await lookUp("tree", { path, offset, limit: PAGE }));
   const node = found instanceof Refusal ? false : found;
   const count = node ? node.stat.numChildren : numChildren;
   /** @param {Event} event */
@@ -90,7 +96,9 @@ async function branch(path, { name, kind, numChildren }, selected) {
   if (!node) return h("li", { key: name, role: "none" }, row);
   // A queue can drain from under a later page.
   if (offset && offset >= count) show(path, 0);
-  const children = await Promise.all(node.children.map((child) => branch(join(path, child.name), child, selected)));
+  const children = await Promise.all(
+    node.children.map((child) => branch(join(path, child.name), child, selected)),
+  );
   const pages = (count > PAGE || Boolean(offset)) && pager(path, offset ?? 0, count);
   return h("li", { key: name, role: "none" }, row, h("ul", { role: "group" }, pages, children));
 }
@@ -102,7 +110,12 @@ async function branch(path, { name, kind, numChildren }, selected) {
  */
 function pager(path, offset, count) {
   const last = Math.floor((count - 1) / PAGE) * PAGE;
-  const targets = { First: 0, Previous: Math.max(offset - PAGE, 0), Next: Math.min(offset + PAGE, last), Last: last };
+  const targets = {
+    First: 0,
+    Previous: Math.max(offset - PAGE, 0),
+    Next: Math.min(offset + PAGE, last),
+    Last: last,
+  };
   const buttons = Object.entries(targets).map(([label, target]) =>
     h("button.small", { disabled: target === offset, onclick: () => show(path, target) }, label),
   );
@@ -121,10 +134,10 @@ function show(path, offset) {
   refresh();
 }
 
-/** @param {KeyboardEvent & { target: HTMLElement, currentTarget: HTMLElement }} event */
+/** @param {KeyboardEvent & { target: HTMLAnchorElement, currentTarget: HTMLElement }} event */
 function steer(event) {
   const rows = Array.from(event.currentTarget.querySelectorAll("a"));
-  const index = rows.findIndex((row) => row === event.target);
+  const index = rows.indexOf(event.target);
   const { path } = event.target.dataset;
   if (path === undefined || event.altKey) return;
   const expanded = event.target.getAttribute("aria-expanded");
@@ -133,7 +146,8 @@ function steer(event) {
     ArrowDown: () => rows[index + 1]?.focus(),
     ArrowUp: () => rows[index - 1]?.focus(),
     ArrowRight: () => (expanded === "false" ? show(path, 0) : expanded && rows[index + 1]?.focus()),
-    ArrowLeft: () => (expanded === "true" ? show(path) : rows.find((row) => row.dataset.path === parentOf(path))?.focus()),
+    ArrowLeft: () =>
+      expanded === "true" ? show(path) : rows.find((row) => row.dataset.path === parentOf(path))?.focus(),
     Home: () => rows[0].focus(),
     End: () => rows.at(-1)?.focus(),
   };

@@ -1,0 +1,55 @@
+// Usage: node screenshots.js DIRECTORY
+// Pictures every view, light and dark, while clients work. docs/inspector.png is its tree-light.png.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { EPHEMERAL, EPHEMERAL_SEQUENTIAL, launchBrowser, PERSISTENT_SEQUENTIAL, stage } from "./stage.js";
+
+const browser = await launchBrowser();
+let end;
+const look = { viewport: { width: 1200, height: 700 } };
+const { page, open, connect } = await stage(browser, (undo) => (end = undo), { look });
+
+async function shoot(name, place, prepare = () => {}) {
+  await open(place);
+  await sleep(1500);
+  await prepare();
+  for (const colorScheme of ["light", "dark"]) {
+    await page.emulateMedia({ colorScheme });
+    await sleep(700);
+    await page.screenshot({ path: `${process.argv[2]}/${name}-${colorScheme}.png` });
+  }
+}
+
+await shoot("empty", "#/tree");
+const workers = [await connect(), await connect(), await connect()];
+const [first, second] = workers;
+for (const path of ["/app", "/app/jobs", "/app/lock", "/app/workers"]) await first.create(path);
+for (const [index, worker] of workers.entries()) {
+  const about = { host: `worker-${index}.internal`, port: 9092, roles: ["index", "query"] };
+  await worker.create(`/app/workers/worker-${index}`, JSON.stringify(about), EPHEMERAL);
+  await worker.create("/app/lock/lock-", "", EPHEMERAL_SEQUENTIAL);
+  await worker.create("/app/jobs/job-", "resize", PERSISTENT_SEQUENTIAL);
+}
+await second.call("getData", "/app/workers/worker-0", () => {});
+await second.call("getChildren", "/app/jobs", () => {});
+const rule = { action: "error", error: "BadVersion", op: "setData", path: "/app/*", times: 1 };
+await page.request.post(new URL("/api/faults", page.url()).href, { data: rule });
+await first.call("setData", "/app/jobs", Buffer.from("x")).catch(() => {});
+await first.create("/app/jobs/job-", "resize", PERSISTENT_SEQUENTIAL);
+await shoot("journal", "#/journal");
+
+// A minute of uneven traffic fills the charts.
+await open("#/tree/app/lock");
+for (let step = 0; step < 300; step += 1) {
+  const burst = Array.from({ length: 30 + 20 * Math.sin(step / 17) + (step % 7) }, () => first.read("/app"));
+  await Promise.all([...burst, sleep(200)]);
+}
+const traffic = setInterval(() => first.read("/app"), 6);
+await shoot("jobs", "#/tree/app/jobs");
+await shoot("tree", "#/tree/app/workers/worker-0");
+await shoot("sessions", "#/sessions");
+await shoot("faults", "#/faults");
+await shoot("edit", "#/tree/app/workers/worker-0", () => page.getByRole("button", { name: "Edit" }).click());
+clearInterval(traffic);
+await end();
+await browser.close();

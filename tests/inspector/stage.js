@@ -1,0 +1,54 @@
+// A server, a browser tab on its inspector, and ZooKeeper clients, all ended with their test.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { promisify } from "node:util";
+import zookeeper from "node-zookeeper-client";
+import { chromium } from "playwright-core";
+
+export const { EPHEMERAL, EPHEMERAL_SEQUENTIAL, PERSISTENT, PERSISTENT_SEQUENTIAL } = zookeeper.CreateMode;
+
+export function launchBrowser() {
+  const found = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+  return chromium.launch({ executablePath: found });
+}
+
+/** `onEnd` takes what must be undone. Any error on the page, or request that leaves it, fails the test. */
+export async function stage(browser, onEnd, { flags = [], look = {} } = {}) {
+  const server = spawn(process.env.ZOOLET_BIN, ["--listen=127.0.0.1:0", "--stop-with-stdin", ...flags], {
+    stdio: ["pipe", "pipe", "inherit"],
+    env: { ...process.env, RUST_LOG: "error" },
+  });
+  const [ready] = await once(createInterface(server.stdout), "line");
+  const address = ready.split(" ").at(-1);
+  const page = await browser.newPage(look);
+  page.setDefaultTimeout(60_000);
+  const [complaints, clients] = [[], []];
+  page.on("pageerror", (error) => complaints.push(error.stack));
+  page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && complaints.push(line.text()));
+  page.on("request", (sent) => new URL(sent.url()).host === address || complaints.push(sent.url()));
+  onEnd(async () => {
+    for (const client of clients) client.close();
+    await page.close();
+    server.stdin.end();
+    assert.deepEqual(complaints, []);
+  });
+
+  async function connect() {
+    const client = zookeeper.createClient(address, { sessionTimeout: 40_000 });
+    clients.push(client);
+    client.connect();
+    await once(client, "connected");
+    const call = (name, ...rest) => promisify(client[name]).call(client, ...rest);
+    return {
+      client,
+      call,
+      id: `0x${client.getSessionId().readBigUInt64BE().toString(16)}`,
+      create: (path, data = "", mode = PERSISTENT) => call("create", path, Buffer.from(data), mode),
+      read: (path) => call("getData", path),
+    };
+  }
+  return { server, page, connect, open: (place = "") => page.goto(`http://${address}/${place}`) };
+}
