@@ -71,6 +71,7 @@ fn a_failure_says_why() {
     let server = Server::with_config(Config::default().control_token("s3cret")).unwrap();
     fails(&mut ctl(&server, "reset"), "the control token is missing");
     fails(ctl(&server, "expire 0x7").env("ZOOLET_CONTROL_TOKEN", "s3cret"), "no session 0x7");
+    fails(ctl(&server, "reset").env("ZOOLET_CONTROL_TOKEN", "a\nb"), "printable ASCII");
     fails(&mut ctl(&server, "advance-clock 5"), "such as 500ms");
     fails(&mut ctl(&server, "set /a"), "required");
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use ureq::Agent;
@@ -67,7 +67,9 @@ impl Client {
             .max_redirects(0)
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .timeout_global(Some(CALL_TIMEOUT));
-        let token = token.filter(|token| !token.is_empty());
+        let token = token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
+        let fits_a_header = |token: &String| token.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+        ensure!(token.iter().all(fits_a_header), "the control token must be printable ASCII");
         Ok(Self { agent: config.build().new_agent(), address, token })
     }
 

@@ -13,19 +13,23 @@ use clap::Args;
 use actions::Action;
 use client::Client;
 
+const COMMON: &str = "Options of every control";
+
 /// Look into a running zoolet, and provoke faults
 #[derive(Args)]
 pub struct Ctl {
     /// HOST:PORT, or a connect string, of which the first address is used
     #[arg(long, short, global = true, env = "ZOOKEEPER_CONNECT", default_value = "localhost:2181")]
+    #[arg(help_heading = COMMON)]
     server: String,
 
     /// The server's control token, if it has one
     #[arg(long, global = true, env = "ZOOLET_CONTROL_TOKEN", hide_env_values = true)]
+    #[arg(value_name = "TOKEN", help_heading = COMMON)]
     control_token: Option<String>,
 
     /// Print the route's JSON; tail prints one entry a line
-    #[arg(long, global = true)]
+    #[arg(long, global = true, help_heading = COMMON)]
     json: bool,
 
     #[command(subcommand)]
