@@ -11,8 +11,9 @@ use crate::PATH_BYTES_MAX;
 use crate::error::{Error, Result};
 use crate::retry::{if_present, retry};
 
-/// Children whose data one request reads. Each may hold a megabyte.
-const READS_PER_REQUEST: usize = 32;
+/// Children whose data one request reads. Each may hold a megabyte, and zoolet refuses a
+/// multiRead of more than 16 MiB.
+const READS_PER_REQUEST: usize = 16;
 
 pub(crate) const SEQUENCE_DIGITS: usize = 10;
 

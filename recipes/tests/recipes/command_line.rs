@@ -75,7 +75,7 @@ async fn turn_runs_the_command_in_order_and_exits_as_it_does(fixture: &Fixture) 
 
 async fn turn_kills_the_command_when_it_must_stop(fixture: &Fixture) {
     let (client, script) =
-        (fixture.client().await, ["--", "sh", "-c", "echo running; exec sleep 200"]);
+        (fixture.client().await, ["--", "sh", "-c", "echo running; exec sleep 400"]);
     let mut robbed = start(fixture, "turn", &script);
     robbed.line().await;
     let name = client.list_children(&fixture.path).await.unwrap().remove(0);

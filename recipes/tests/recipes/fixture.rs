@@ -4,6 +4,7 @@ use std::any::Any;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::task::Poll;
 use std::time::Duration;
@@ -50,7 +51,9 @@ impl Fixture {
     }
 
     fn on(address: impl ToString, server: Arc<dyn Any>) -> Self {
-        let path = format!("/test-{:x}/recipe", fastrand::u64(..));
+        static TESTS: AtomicUsize = AtomicUsize::new(0);
+        // Short, because an unoptimized client spends most of its time checking paths.
+        let path = format!("/{}/r", TESTS.fetch_add(1, Ordering::Relaxed));
         Self { address: address.to_string(), path, _server: server }
     }
 
@@ -113,7 +116,7 @@ impl Fixture {
 
 /// Fails a test that hangs.
 pub async fn patiently<T>(test: impl Future<Output = T>) -> T {
-    timeout(PATIENCE * 2, test).await.expect("the test hangs")
+    timeout(PATIENCE * 5, test).await.expect("the test hangs")
 }
 
 /// Asserts that a future does not finish for a while. A slow machine cannot make this fail.

@@ -188,7 +188,7 @@ async fn the_largest_requests_fit_and_larger_are_refused(fixture: &Fixture) {
     assert_eq!(refused, Err(Error::MessageTooLarge { bytes: MESSAGE_BYTES_MAX + 1 }));
 
     let mut messages = vec!["m".repeat(1048); BATCH_MAX];
-    messages.extend(vec!["L".repeat(MESSAGE_BYTES_MAX); 3]);
+    messages.extend(vec!["L".repeat(MESSAGE_BYTES_MAX); 18]);
     producer.put_all(&messages).await.unwrap();
     let mut consumer = Consumer::open(&client, &path).await.unwrap();
     assert!(drain(&mut consumer, messages.len()).await == messages);
