@@ -8,6 +8,7 @@ mod refusal;
 use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::body::{Body, Bytes, HttpBody};
@@ -16,8 +17,10 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
-use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
+use tokio::sync::watch;
+use tokio::time::timeout;
 
 use crate::config::Limits;
 use crate::engine::{Controls, Engine};
@@ -30,19 +33,32 @@ const HEAD_BYTES_MAX: usize = 64 << 10;
 
 /// Serves one connection, until it closes or stays silent for too long.
 pub(crate) async fn serve(engine: Arc<Engine>, stream: impl Stream, peer: SocketAddr, port: Port) {
+    let answering = watch::Sender::new(false);
     let service = service_fn(|request: Request<_>| {
-        let engine = &engine;
-        async move { Ok::<_, Infallible>(respond(engine, request.map(Body::new), peer, port).await) }
+        let (engine, answering) = (&engine, &answering);
+        async move {
+            answering.send_replace(true);
+            let response = respond(engine, request.map(Body::new), peer, port).await;
+            answering.send_replace(false);
+            Ok::<_, Infallible>(response)
+        }
     });
     let served = http1::Builder::new()
-        .timer(TokioTimer::new())
-        .header_read_timeout(engine.config.limits.handshake_timeout)
         .max_buf_size(HEAD_BYTES_MAX)
         .half_close(true)
         .serve_connection(TokioIo::new(stream), service);
-    if let Err(error) = served.await {
-        tracing::debug!("HTTP from {peer}: {error}");
+    tokio::select! {
+        biased;
+        served = served => if let Err(error) = served {
+            tracing::debug!("HTTP from {peer}: {error}");
+        },
+        () = stalled(answering.subscribe(), engine.config.limits.handshake_timeout) => {}
     }
+}
+
+/// Waits until the client has taken too long to read a response and send its next request's head.
+async fn stalled(mut answering: watch::Receiver<bool>, patience: Duration) {
+    while timeout(patience, answering.changed()).await.is_ok() || *answering.borrow() {}
 }
 
 async fn respond(engine: &Arc<Engine>, request: Request, peer: SocketAddr, port: Port) -> Response {
@@ -89,7 +105,7 @@ async fn route(router: Router, request: Request) -> Response {
 }
 
 async fn read_body(body: Body, limits: &Limits) -> Result<Bytes, Refusal> {
-    let Limits { http_body_bytes: bytes_max, handshake_timeout: timeout, .. } = *limits;
+    let Limits { http_body_bytes: bytes_max, handshake_timeout: patience, .. } = *limits;
     let too_large = || {
         let reason = format!("the body is over {bytes_max} bytes (zoolet.maxHttpBodyBytes)");
         Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, reason)
@@ -97,14 +113,14 @@ async fn read_body(body: Body, limits: &Limits) -> Result<Bytes, Refusal> {
     if body.size_hint().lower() > bytes_max as u64 {
         return Err(too_large());
     }
-    match tokio::time::timeout(timeout, axum::body::to_bytes(body, bytes_max)).await {
+    match timeout(patience, axum::body::to_bytes(body, bytes_max)).await {
         Ok(Ok(bytes)) => Ok(bytes),
         Ok(Err(error)) => match error.into_inner() {
             error if error.is::<http_body_util::LengthLimitError>() => Err(too_large()),
             error => Err(Refusal::new(StatusCode::BAD_REQUEST, error)),
         },
         Err(_) => {
-            let ms = timeout.as_millis();
+            let ms = patience.as_millis();
             let reason = format!("the body took over {ms} ms (zoolet.handshakeTimeoutMs)");
             Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, reason))
         }

@@ -1,8 +1,9 @@
 //! How large and how slow a request may be.
 
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Read, Write};
 
 use zoolet::{Config, Server};
+use zoolet_test_support::PATIENCE;
 
 use crate::support::*;
 
@@ -40,6 +41,17 @@ fn a_request_that_never_ends_is_given_up() {
     let bodiless = format!("{HEAD}Content-Length: 9\r\n\r\n{{");
     exchange(&server, &bodiless).is_refusal(408, "zoolet.handshakeTimeoutMs");
     assert_eq!(headless.read(&mut [0]).unwrap(), 0);
+}
+
+#[test]
+fn a_client_that_never_reads_is_given_up() {
+    let server = with("zoolet.handshakeTimeoutMs", "500");
+    server.create_node("/big", "x".repeat(500_000)).unwrap();
+    let mut stream = socket(&server);
+    stream.set_write_timeout(Some(PATIENCE)).unwrap();
+    let requests = "GET /api/tree?path=/big HTTP/1.1\r\nHost: localhost\r\n\r\n".repeat(1000);
+    let error = (0..10_000).find_map(|_| stream.write_all(requests.as_bytes()).err()).unwrap();
+    assert!(matches!(error.kind(), ErrorKind::ConnectionReset | ErrorKind::BrokenPipe), "{error}");
 }
 
 #[test]

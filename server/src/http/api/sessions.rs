@@ -38,13 +38,19 @@ impl Session {
 }
 
 /// List the sessions, with their ephemerals and watches
-#[utoipa::path(get, path = "/api/sessions", responses((status = OK, body = [SessionInfo])))]
+#[utoipa::path(
+    get, path = "/api/sessions",
+    responses((status = OK, body = [SessionInfo], description = "Oldest first")),
+)]
 async fn sessions(controls: Control) -> Json<Vec<SessionInfo>> {
     Json(controls.sessions())
 }
 
 /// List the watches
-#[utoipa::path(get, path = "/api/watches", responses((status = OK, body = [WatchInfo])))]
+#[utoipa::path(
+    get, path = "/api/watches",
+    responses((status = OK, body = [WatchInfo], description = "By session and path")),
+)]
 async fn watches(controls: Control) -> Json<Vec<WatchInfo>> {
     Json(controls.watches())
 }
