@@ -51,6 +51,8 @@ fn every_operation_is_described_and_served() {
     let document = get(&server, "/api/openapi.json");
     for (method, path, operation) in operations(&document) {
         assert!(operation["summary"].is_string(), "{path}");
+        let mut responses = operation["responses"].as_object().unwrap().values();
+        assert!(responses.all(|response| response["description"].is_string()), "{path}");
         let parameters = operation["parameters"].as_array().cloned().unwrap_or_default();
         let in_path = parameters.iter().filter(|parameter| parameter["in"] == "path");
         let target = in_path.fold(path.to_owned(), |target, parameter| {

@@ -30,7 +30,8 @@ fn a_node_is_shown_with_its_owner_and_watchers() {
         "path": "/a b", "data": "<text>", "acl": ["world:anyone:cdrwa"],
         "kind": "ephemeral", "owner": session, "ttlMs": null, "children": [],
         "stat": {
-            "czxid": "0x2", "mzxid": "0x2", "pzxid": "0x2", "ctime": stat.ctime, "mtime": stat.mtime,
+            "czxid": "0x2", "mzxid": "0x2", "pzxid": "0x2",
+            "ctime": stat.ctime, "mtime": stat.mtime,
             "version": 0, "cversion": 0, "aversion": 0, "ephemeralOwner": session,
             "dataLength": 6, "numChildren": 0,
         },

@@ -26,7 +26,10 @@ struct Rule {
 }
 
 /// List the fault rules, and how often each has fired
-#[utoipa::path(get, path = "/api/faults", responses((status = OK, body = [FaultRule])))]
+#[utoipa::path(
+    get, path = "/api/faults",
+    responses((status = OK, body = [FaultRule], description = "Oldest first")),
+)]
 async fn faults(controls: Control) -> Json<Vec<FaultRule>> {
     Json(controls.faults())
 }
@@ -34,7 +37,7 @@ async fn faults(controls: Control) -> Json<Vec<FaultRule>> {
 /// Add a fault rule
 #[utoipa::path(
     post, path = "/api/faults", request_body = Fault,
-    responses((status = CREATED, body = FaultRule)),
+    responses((status = CREATED, body = FaultRule, description = "The rule, with its id")),
 )]
 async fn add_fault(
     controls: Control,
@@ -59,7 +62,7 @@ async fn remove_fault(controls: Control, rule: Path<Rule>) -> Reply<Done> {
 /// List recent requests, results and events, oldest first
 #[utoipa::path(
     get, path = "/api/journal", params(JournalFilter),
-    responses((status = OK, body = [JournalEntry])),
+    responses((status = OK, body = [JournalEntry], description = "The entries")),
 )]
 async fn journal(
     controls: Control,

@@ -53,7 +53,10 @@ fn routes() -> OpenApiRouter {
 struct Document;
 
 /// This document
-#[utoipa::path(get, path = "/api/openapi.json", responses((status = OK, body = Object)))]
+#[utoipa::path(
+    get, path = "/api/openapi.json",
+    responses((status = OK, body = Object, description = "OpenAPI 3.1")),
+)]
 async fn openapi_document() -> Json<openapi::OpenApi> {
     let mut document = routes().into_openapi();
     let token = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));

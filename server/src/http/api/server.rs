@@ -48,13 +48,19 @@ struct Advance {
 }
 
 /// Count what the server holds, and the requests it has answered
-#[utoipa::path(get, path = "/api/stats", responses((status = OK, body = Stats)))]
+#[utoipa::path(
+    get, path = "/api/stats",
+    responses((status = OK, body = Stats, description = "The figures")),
+)]
 async fn stats(controls: Control) -> Json<Stats> {
     Json(controls.stats())
 }
 
 /// List the endpoints
-#[utoipa::path(get, path = "/api/endpoints", responses((status = OK, body = [EndpointInfo])))]
+#[utoipa::path(
+    get, path = "/api/endpoints",
+    responses((status = OK, body = [EndpointInfo], description = "By index")),
+)]
 async fn endpoints(controls: Control) -> Json<Vec<EndpointInfo>> {
     Json(controls.endpoints())
 }
@@ -91,7 +97,10 @@ async fn reset(controls: Control) -> Reply<Done> {
 }
 
 /// List the names of the checkpoints
-#[utoipa::path(get, path = "/api/checkpoints", responses((status = OK, body = [String])))]
+#[utoipa::path(
+    get, path = "/api/checkpoints",
+    responses((status = OK, body = [String], description = "Sorted")),
+)]
 async fn checkpoints(controls: Control) -> Json<Vec<String>> {
     Json(controls.checkpoints())
 }

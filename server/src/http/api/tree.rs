@@ -67,7 +67,10 @@ struct NewAcl {
 }
 
 /// Describe a node, with its watchers and a page of its children
-#[utoipa::path(get, path = "/api/tree", params(Listing), responses((status = OK, body = NodeInfo)))]
+#[utoipa::path(
+    get, path = "/api/tree", params(Listing),
+    responses((status = OK, body = NodeInfo, description = "The node")),
+)]
 async fn node(controls: Control, listing: Query<Listing>) -> Reply<Json<NodeInfo>> {
     let start = listing.offset.unwrap_or(0);
     let page = start..start.saturating_add(listing.limit.unwrap_or(PAGE));
@@ -76,7 +79,8 @@ async fn node(controls: Control, listing: Query<Listing>) -> Reply<Json<NodeInfo
 
 /// Find the paths that hold some text
 #[utoipa::path(
-    get, path = "/api/tree/search", params(Search), responses((status = OK, body = Matches)),
+    get, path = "/api/tree/search", params(Search),
+    responses((status = OK, body = Matches, description = "The paths")),
 )]
 async fn search(controls: Control, search: Query<Search>) -> Reply<Json<Matches>> {
     Ok(Json(controls.search(&search.text, search.limit.unwrap_or(PAGE))?))
