@@ -13,13 +13,13 @@ pub struct Profile {
 /// Apache's default where zoolet has another, and a reaper that never runs during a script.
 const COMMON: [(&str, &str); 2] =
     [("zookeeper.extendedTypesEnabled", "false"), ("znode.container.checkIntervalMs", "86400000")];
-/// So long that even the shortest session outlasts a script.
+/// So long that even the shortest session outlasts a script on a busy machine.
 const SLOW_TICK: (&str, &str) = ("tickTime", "100000");
 const TTL_NODES: (&str, &str) = ("zookeeper.extendedTypesEnabled", "true");
 const REQUIRE_LOGIN: (&str, &str) = ("zookeeper.enforce.auth.enabled", "true");
 
 static PROFILES: [Profile; 5] = [
-    Profile { name: "defaults", settings: &[("tickTime", "2000")] },
+    Profile { name: "defaults", settings: &[SLOW_TICK] },
     Profile {
         name: "extended",
         settings: &[
@@ -60,7 +60,10 @@ static PROFILES: [Profile; 5] = [
             ),
         ],
     },
-    Profile { name: "reaper", settings: &[TTL_NODES, ("znode.container.checkIntervalMs", "20")] },
+    Profile {
+        name: "reaper",
+        settings: &[("tickTime", "2000"), TTL_NODES, ("znode.container.checkIntervalMs", "20")],
+    },
 ];
 
 impl Profile {
@@ -71,7 +74,7 @@ impl Profile {
 
     /// The profiles in which no clock decides a reply, so that any script can be compared.
     pub fn clockless() -> impl Iterator<Item = &'static Self> {
-        PROFILES.iter().filter(|profile| profile.name != "reaper")
+        PROFILES.iter().filter(|profile| profile.settings.contains(&SLOW_TICK))
     }
 
     /// The profile called `name`.
@@ -84,10 +87,6 @@ impl Profile {
     /// Keys and values. A later one beats an earlier one.
     pub(crate) fn settings(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
         COMMON.iter().chain(self.settings).copied()
-    }
-
-    pub(crate) fn allows_short_timeouts(&self) -> bool {
-        self.settings.contains(&SLOW_TICK)
     }
 
     pub(crate) fn requires_login(&self) -> bool {

@@ -48,13 +48,14 @@ pub struct ApacheServers {
     started: u64,
 }
 
-const APACHE_SETTINGS: [&str; 8] = [
+const APACHE_SETTINGS: [&str; 9] = [
     "metricsProvider.className=org.apache.zookeeper.metrics.impl.NullMetricsProvider",
     "maxClientCnxns=0",
     "zookeeper.admin.enableServer=false",
     "zookeeper.jmx.log4j.disable=true",
     "zookeeper.forceSync=no",
     "zookeeper.preAllocSize=64",
+    "zookeeper.nio.numSelectorThreads=1",
     "zookeeper.nio.numWorkerThreads=0",
     // The cache is keyed by Stat, which a quota update leaves alone, so it serves old usage.
     "zookeeper.maxResponseCacheSize=0",

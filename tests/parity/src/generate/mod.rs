@@ -92,10 +92,9 @@ impl Generator<'_> {
 
     fn handshake_options(&mut self) -> String {
         let timeouts = [40_000, 40_001, 500_000, 1_000_000, i32::MAX, 0, -1, 1];
-        let usable = if self.profile.allows_short_timeouts() { 8 } else { 5 };
         format!(
             "timeout={} readOnly={} protocolVersion={} lastZxid={}",
-            self.requests.pick(&timeouts[..usable]),
+            self.requests.pick(&timeouts),
             self.requests.pick(&["0", "1", "absent"]),
             self.requests.pick(&[0, 0, 7]),
             self.requests.pick(&[0, -1, self.requests.zxid / 4]),

@@ -25,7 +25,7 @@ fn scripts_have_one_outcome_and_reach_every_opcode() {
 /// TTL nodes are on in only one of the two profiles.
 #[test]
 fn a_mismatch_is_found_and_shrunk() {
-    let mut pair = Pair { reference: &mut servers("defaults"), subject: &mut servers("reaper") };
+    let mut pair = Pair { reference: &mut servers("defaults"), subject: &mut servers("extended") };
     let script = [
         "b: connect",
         "a: connect protocolVersion=7",
