@@ -46,10 +46,11 @@ public final class ZooletFactory extends ServerCnxnFactory {
         address = new InetSocketAddress(address.getAddress(), server.port());
     }
 
+    /** Java names the interface, as in {@code ::1%lo}, which the C library takes for link-local addresses only. */
     private String loopbackAddress() {
         return address.getAddress().isAnyLocalAddress()
                 ? "127.0.0.1:" + address.getPort()
-                : NetUtils.formatInetAddr(address);
+                : NetUtils.formatInetAddr(address).replaceFirst("%\\w+", "");
     }
 
     @Override

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
@@ -37,6 +38,11 @@ final class Run {
             "--add-opens=java.base/java.util=ALL-UNNAMED",
             "--add-opens=java.base/java.util.concurrent=ALL-UNNAMED",
             "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn");
+    /** These classes set a property after their server has started, which a separate process cannot notice. */
+    private static final Map<String, String> LATE_PROPERTIES = Map.of(
+            "BufferSizeTest", "-Djute.maxbuffer=100",
+            "SaslAuthDesignatedClientTest", "-Dzookeeper.letAnySaslUserDoX=anyone",
+            "SaslSuperUserTest", "-Dzookeeper.superUser.1=other_super");
 
     private final Exclusions exclusions = new Exclusions();
     private final Suite suite;
@@ -122,7 +128,7 @@ final class Run {
         Path file = Files.createFile(directory.resolve(name + ".tsv"));
         Path scratch = Files.createDirectory(directory.resolve(name + ".tmp"));
         int slot = freeSlots.take();
-        List<String> command = java(scratch, slot);
+        List<String> command = java(type, scratch, slot);
         command.addAll(List.of(Worker.class.getName(), file.toString(), type.getName()));
         command.addAll(methods);
         Process worker = new ProcessBuilder(command)
@@ -140,7 +146,7 @@ final class Run {
         return results;
     }
 
-    private List<String> java(Path scratch, int slot) {
+    private List<String> java(Class<?> type, Path scratch, int slot) {
         List<String> command = new ArrayList<>(List.of("./isolate", "java"));
         command.addAll(JVM_FLAGS);
         command.addAll(List.of("-Djava.io.tmpdir=" + scratch, "-Dbuild.test.dir=" + scratch));
@@ -149,8 +155,7 @@ final class Run {
             // Apache's build sets these for all its tests. The first two give each JVM its own ports.
             command.addAll(List.of("-Dtest.junit.threads=" + JOBS, "-Dzookeeper.junit.threadid=" + slot));
             command.add("-Dzookeeper.DigestAuthenticationProvider.superDigest=super:D/InIHSb7yEEbrWz8b9l71RjZJU=");
-            // Two tests set these after their server has started, which only one in their own JVM can notice.
-            command.addAll(List.of("-Dzookeeper.letAnySaslUserDoX=anyone", "-Dzookeeper.superUser.1=other_super"));
+            Optional.ofNullable(LATE_PROPERTIES.get(type.getSimpleName())).ifPresent(command::add);
         }
         if (onZoolet && suite == Suite.ZOOKEEPER) {
             command.add("-Dzookeeper.serverCnxnFactory=dev.zoolet.upstream.ZooletFactory");
