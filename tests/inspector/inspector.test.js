@@ -189,13 +189,13 @@ test("a rule from the form fires, and the filtered journal shows it", async (t) 
 });
 
 test("it asks for the token, and shows nothing without the right one", async (t) => {
-  const { page, open } = await start(t, { flags: ["--control-token=sésame"] });
+  const { page, open } = await start(t, { flags: ["--control-token=sesame"] });
   await open();
-  await page.getByLabel("Token").fill("guess");
+  await page.getByLabel("Token").fill("sésame €");
   await press(page, "Open");
   await page.getByText("That token is wrong.").waitFor();
   assert.equal(await page.getByRole("treeitem").count(), 0);
-  await page.getByLabel("Token").fill("sésame");
+  await page.getByLabel("Token").fill("sesame");
   await press(page, "Open");
   await item(page, "zookeeper").waitFor();
 });

@@ -21,7 +21,8 @@ export async function stage(browser, onEnd, { flags = [], look = {} } = {}) {
     stdio: ["pipe", "pipe", "inherit"],
     env: { ...process.env, RUST_LOG: "error" },
   });
-  const [ready] = await once(createInterface(server.stdout), "line");
+  const { value: ready } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
+  assert.ok(ready, "the server did not start");
   const address = ready.split(" ").at(-1);
   const page = await browser.newPage(look);
   page.setDefaultTimeout(60_000);
