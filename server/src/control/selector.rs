@@ -46,8 +46,17 @@ impl PathPattern {
         if !glob.starts_with('/') && !glob.starts_with("**") {
             return Err(refuse(&format!("{glob:?} matches no path: begin it with / or **")));
         }
-        fast_glob::validate(glob).map_err(|error| refuse(&error))?;
-        Ok(Self(glob.to_owned()))
+        // Braces stand for themselves: as alternatives, they would take exponential time.
+        let (mut plain, mut is_escaped) = (String::new(), false);
+        for character in glob.chars() {
+            if !is_escaped && matches!(character, '{' | '}') {
+                plain.push('\\');
+            }
+            is_escaped = !is_escaped && character == '\\';
+            plain.push(character);
+        }
+        fast_glob::validate(&plain).map_err(|error| refuse(&error))?;
+        Ok(Self(plain))
     }
 
     pub fn matches(&self, path: Option<&str>) -> bool {

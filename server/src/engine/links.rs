@@ -142,7 +142,7 @@ impl Links {
         })))
     }
 
-    pub(super) fn remove(&mut self, id: ConnectionId) -> Link {
+    pub(super) fn remove(&mut self, id: ConnectionId) {
         let link = self.table.remove(id.0);
         if let Some(from_peer) = self.per_address.get_mut(&link.peer.ip()) {
             *from_peer -= 1;
@@ -150,7 +150,6 @@ impl Links {
                 self.per_address.remove(&link.peer.ip());
             }
         }
-        link
     }
 }
 

@@ -161,6 +161,7 @@ impl Engine {
 
     /// Syncs the log, and lets go of the data directory.
     pub fn close(&self) -> Result<(), Arc<StorageError>> {
+        self.checkpoints.lock().close();
         let storage = self.lock().outputs.storage.take();
         Ok(storage.map_or(Ok(()), Storage::close)?)
     }

@@ -14,6 +14,8 @@ use crate::state::{ConnectionId, Effects, Event, State, Txn};
 use crate::storage::{Storage, StorageError, StorageStats};
 
 const SPARE_BYTES_MAX: usize = 4 << 20;
+/// A connection with no more than this waiting is not to blame for what all have waiting.
+const FEW_EVENT_BYTES: usize = 4 << 10;
 
 pub(crate) struct Outputs {
     pub links: Links,
@@ -28,7 +30,9 @@ pub(crate) struct Outputs {
     awaiting_sync: Vec<ConnectionId>,
     /// Lent to whichever connection is served, so that an idle one holds no buffer.
     spare: Vec<u8>,
-    event_bytes_max: usize,
+    /// The events in all outboxes. One write can fill thousands before any of their tasks runs.
+    event_bytes: usize,
+    limits: Limits,
 }
 
 impl Outputs {
@@ -43,7 +47,8 @@ impl Outputs {
             storage,
             awaiting_sync: Vec::new(),
             spare: Vec::new(),
-            event_bytes_max: limits.outbox_bytes,
+            event_bytes: 0,
+            limits: limits.clone(),
         }
     }
 
@@ -93,6 +98,7 @@ impl Outputs {
     pub(super) fn swap_parcel(&mut self, id: ConnectionId, parcel: &mut Parcel, instant: Instant) {
         let link = &mut self.links[id];
         let mut spent = mem::replace(parcel, mem::take(&mut link.outbox));
+        self.event_bytes -= parcel.event_bytes;
         if let Some(begun) = spent.begun {
             link.outstanding -= spent.requests;
             link.traffic.latency.add(spent.requests, instant - begun);
@@ -130,6 +136,14 @@ impl Outputs {
             tracing::warn!("closing the connection from {}: {reason}", link.peer);
             self.shut(id);
         }
+    }
+
+    /// Drops all that a closing connection is still owed.
+    pub(super) fn abandon(&mut self, id: ConnectionId) {
+        let link = &mut self.links[id];
+        self.event_bytes -= mem::take(&mut link.outbox).event_bytes;
+        link.is_abandoned = true;
+        link.wake();
     }
 
     fn shut(&mut self, id: ConnectionId) {
@@ -175,15 +189,18 @@ impl Effects for Outputs {
     fn notify(&mut self, to: ConnectionId, Event { session, zxid, kind, path }: Event<'_>) {
         let header = ReplyHeader { xid: ReplyHeader::EVENT_XID, zxid, error: ErrorCode::OK };
         let event = WatchEvent { kind, state: WatchEvent::CONNECTED, path: Some(path.into()) };
-        let (before, bytes_max) = (self.links[to].outbox.bytes.len(), self.event_bytes_max);
+        let before = self.links[to].outbox.bytes.len();
         let Some(link) = self.post(to, &(header, event)) else { return };
         link.wake();
-        link.outbox.event_bytes += link.outbox.bytes.len() - before;
-        if link.outbox.event_bytes > bytes_max {
-            link.outbox.bytes = Vec::new();
-            let reason =
-                format!("it left {bytes_max} bytes of events unread (zoolet.maxOutboxBytes)");
-            return self.expel(to, reason);
+        let added = link.outbox.bytes.len() - before;
+        link.outbox.event_bytes += added;
+        let own = link.outbox.event_bytes;
+        self.event_bytes += added;
+        let is_over_own = own > self.limits.outbox_bytes;
+        if is_over_own || (own > FEW_EVENT_BYTES && self.event_bytes > self.limits.unsent_bytes) {
+            let key = if is_over_own { "zoolet.maxOutboxBytes" } else { "zoolet.maxUnsentBytes" };
+            self.expel(to, format!("it has left {own} bytes of events unread ({key})"));
+            return self.abandon(to);
         }
         self.totals.events_sent += 1;
         self.journal.record(session, Happening::Event, Some(path), (Verdict::Event(kind), zxid));

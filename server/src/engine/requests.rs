@@ -1,5 +1,7 @@
 //! The path of a frame: decode it, ask the fault rules, run the state machine, note the result.
 
+use std::time::Duration;
+
 use zoolet_protocol::{
     ConnectRequest, ErrorCode, OpCode, OpResult, Reader, Request, RequestHeader, Response, Results,
     SessionId, frame,
@@ -11,13 +13,16 @@ use crate::state::{Call, ConnectionId, Effects, Identities, Outcome, decode, fai
 
 /// A batch ends here, so that other connections get their turn.
 const BATCH_REQUESTS_MAX: usize = 256;
+/// So it does after this long, as seen by a look at the clock every few requests.
+const BATCH_TIME_MAX: Duration = Duration::from_millis(1);
+const REQUESTS_PER_LOOK: usize = 8;
 /// A connection is not served while its unwritten replies and their requests come to this much.
 const BACKLOG_BYTES_MAX: usize = 256 << 10;
 
 /// What a connection should do about input, after a batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Appetite {
-    /// No whole frame is left: read more.
+    /// No frame that can be served is left: read more.
     Hungry,
     /// Frames are left, and can be served in the next turn.
     Busy,
@@ -28,7 +33,10 @@ pub(crate) enum Appetite {
 impl Core {
     /// Serves a batch of the frames in `input`, and moves `input` past them.
     pub(super) fn serve_batch(&mut self, id: ConnectionId, input: &mut &[u8]) -> Appetite {
-        for _ in 0..BATCH_REQUESTS_MAX {
+        for count in 1..=BATCH_REQUESTS_MAX {
+            if count % REQUESTS_PER_LOOK == 0 && self.instant.elapsed() > BATCH_TIME_MAX {
+                break;
+            }
             let link = &self.outputs.links[id];
             let session = match link.phase {
                 Phase::New => None,
@@ -38,9 +46,12 @@ impl Core {
                     return Appetite::Hungry;
                 }
             };
-            if link.outbox.bytes.len() + link.outbox.request_bytes >= BACKLOG_BYTES_MAX
-                || link.delayed_until_ms.is_some_and(|until_ms| until_ms > self.now.steady_ms)
-            {
+            if link.delayed_until_ms.is_some_and(|until_ms| until_ms > self.now.steady_ms) {
+                // Only a read can tell that the client has gone.
+                let has_room = input.len() < self.config.limits.frame_bytes + BACKLOG_BYTES_MAX;
+                return if has_room { Appetite::Hungry } else { Appetite::Blocked };
+            }
+            if link.outbox.bytes.len() + link.outbox.request_bytes >= BACKLOG_BYTES_MAX {
                 return Appetite::Blocked;
             }
             match (frame::split(input, self.config.limits.frame_bytes), session) {

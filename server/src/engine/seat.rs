@@ -83,6 +83,10 @@ impl Seat {
             }
         }
         core.account_for_unsent(self.id, parcel, is_sent);
+        if core.outputs.links[self.id].phase == Phase::Closing {
+            core.detach(self.id);
+            appetite = Appetite::Blocked;
+        }
         if core.outputs.links[self.id].is_abandoned {
             (*parcel, *sent) = (Parcel::default(), 0);
         }
@@ -90,11 +94,9 @@ impl Seat {
         Standing { phase: core.outputs.links[self.id].phase, appetite, may_send }
     }
 
-    /// Leaves the engine, with what was still to be sent.
-    pub fn leave(self) -> Vec<u8> {
-        let outputs = &mut self.engine.lock().outputs;
-        outputs.close(self.id, "it has ended");
-        std::mem::take(&mut outputs.links[self.id].outbox.bytes)
+    /// The client will send no more. It still gets what it is owed.
+    pub fn hang_up(&self) {
+        self.engine.lock().outputs.close(self.id, "the client has hung up");
     }
 }
 
@@ -105,14 +107,21 @@ impl Drop for Seat {
         core.end_delay(self.id);
         core.unserved.forget(self.id);
         core.unsent.forget(self.id);
-        let session = core.outputs.links.remove(self.id).greeted_as;
-        if core.state.session(session).is_some_and(|own| own.connection() == Some(self.id)) {
-            core.state.detach(session);
-        }
+        core.detach(self.id);
+        core.outputs.abandon(self.id);
+        core.outputs.links.remove(self.id);
     }
 }
 
 impl Core {
+    /// Tells the state machine of a close that it did not ask for.
+    fn detach(&mut self, id: ConnectionId) {
+        let session = self.outputs.links[id].greeted_as;
+        if self.state.session(session).is_some_and(|own| own.connection() == Some(id)) {
+            self.state.detach(session);
+        }
+    }
+
     pub(super) fn is_running(&self, id: ConnectionId) -> bool {
         self.outputs.links[id].endpoint.is_none_or(|index| self.endpoints[index].running)
     }
@@ -128,16 +137,13 @@ impl Core {
 
     fn account_for_unsent(&mut self, id: ConnectionId, parcel: &Parcel, has_moved: bool) {
         let link = &self.outputs.links[id];
-        let bytes = match link.phase {
-            Phase::Closing => 0,
-            _ => parcel.bytes.capacity() + link.outbox.bytes.capacity(),
-        };
+        let bytes = parcel.bytes.capacity() + link.outbox.bytes.capacity();
+        let bytes = if link.is_abandoned { 0 } else { bytes };
         self.unsent.note(id, bytes, has_moved, self.instant);
         for laggard in self.unsent.evict(self.config.limits.unsent_bytes) {
             let reason = "it is the slowest of too many that do not read (zoolet.maxUnsentBytes)";
             self.outputs.expel(laggard, reason);
-            let link = &mut self.outputs.links[laggard];
-            (link.is_abandoned, link.outbox.bytes) = (true, Vec::new());
+            self.outputs.abandon(laggard);
         }
     }
 }

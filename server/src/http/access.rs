@@ -19,7 +19,10 @@ pub(super) fn check(config: &Config, headers: &HeaderMap, peer: SocketAddr) -> R
         ))
     };
     let host = text(HOST).unwrap_or_default();
-    if text(ORIGIN).is_some_and(|origin| !is_own_origin(origin, host)) {
+    // A browser sends no Origin when it loads an image or follows a link.
+    let is_foreign =
+        headers.get("sec-fetch-site").is_some_and(|site| site.as_bytes().ends_with(b"-site"));
+    if is_foreign || text(ORIGIN).is_some_and(|origin| !is_own_origin(origin, host)) {
         return forbid("a page from another Origin may not use the control routes");
     }
     if let Some(token) = &config.control_token {
@@ -30,10 +33,9 @@ pub(super) fn check(config: &Config, headers: &HeaderMap, peer: SocketAddr) -> R
         };
         return Err(Refusal::new(StatusCode::UNAUTHORIZED, reason));
     }
-    let listeners = config.endpoints().into_iter().map(|endpoint| endpoint.address);
     if config.deployed {
         off("the server runs with a zoo.cfg or Apache's defaults")
-    } else if !listeners.chain([peer]).all(|address| is_loopback(address.ip())) {
+    } else if !listens_on_loopback(config) || !is_loopback(peer.ip()) {
         off("the server listens beyond loopback")
     } else if !names_loopback(host) {
         // Such a Host is how a page looks that has pointed its own name at this machine.
@@ -41,6 +43,20 @@ pub(super) fn check(config: &Config, headers: &HeaderMap, peer: SocketAddr) -> R
     } else {
         Ok(())
     }
+}
+
+/// The monitoring commands need no token, but a developer's server hides them from web pages too.
+pub(super) fn check_commands(config: &Config, headers: &HeaderMap) -> Result<(), Refusal> {
+    let is_foreign = headers.get(HOST).is_some_and(|host| !host.to_str().is_ok_and(names_loopback));
+    if is_foreign && !config.deployed && listens_on_loopback(config) {
+        let reason = "on this server, the Host must be localhost or a loopback address";
+        return Err(Refusal::new(StatusCode::FORBIDDEN, reason));
+    }
+    Ok(())
+}
+
+fn listens_on_loopback(config: &Config) -> bool {
+    config.endpoints().iter().all(|endpoint| is_loopback(endpoint.address.ip()))
 }
 
 fn bearer(authorization: &[u8]) -> Option<&[u8]> {

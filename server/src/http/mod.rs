@@ -62,10 +62,15 @@ async fn stalled(mut answering: watch::Receiver<bool>, patience: Duration) {
 }
 
 async fn respond(engine: &Arc<Engine>, request: Request, peer: SocketAddr, port: Port) -> Response {
+    let monitoring = || monitor::routes(Arc::clone(engine), port);
     let mut response = match request.uri().path().split('/').nth(1) {
-        first if port != Port::Client || matches!(first, Some("commands" | "metrics")) => {
-            route(monitor::routes(Arc::clone(engine), port), request).await
+        first if port != Port::Client || first == Some("metrics") => {
+            route(monitoring(), request).await
         }
+        Some("commands") => match access::check_commands(&engine.config, request.headers()) {
+            Ok(()) => route(monitoring(), request).await,
+            Err(refusal) => refusal.into_response(),
+        },
         Some("api") => control(engine, request, peer).await.into_response(),
         _ => route(inspector::routes(), request).await,
     };

@@ -5,7 +5,6 @@ use std::fs;
 use rustix::process::{Resource, getrlimit};
 use serde_json::Number;
 
-use super::listings;
 use crate::engine::{Core, Engine, Latency};
 use crate::storage::StorageStats;
 
@@ -109,7 +108,7 @@ pub(super) fn metrics(engine: &Engine) -> Vec<Metric> {
         ("num_alive_connections", "Open connections, less the HTTP ones", gauge(vitals.connections)),
         ("outstanding_requests", "Requests whose replies have not left yet", gauge(vitals.outstanding)),
         ("znode_count", "Nodes, with the root counted twice", gauge(vitals.nodes)),
-        ("watch_count", "Data watches and child watches", gauge(listings::watch_count(state))),
+        ("watch_count", "Data watches and child watches", gauge(state.watch_count())),
         ("ephemerals_count", "Ephemeral nodes", gauge(ephemerals)),
         ("approximate_data_size", "Bytes in all paths and data", gauge(state.tree().approximate_data_size())),
         ("global_sessions", "Sessions, connected or not", gauge(state.sessions().len())),

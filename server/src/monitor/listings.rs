@@ -50,29 +50,6 @@ pub(super) fn watch_summary(state: &State) -> WatchSummary {
     }
 }
 
-/// The entries in Apache's two tables, of data and of child watches. A persistent watch is in both,
-/// and a session is in each once for a path, however many kinds of watch it has there.
-pub(super) fn watch_count(state: &State) -> usize {
-    const DATA: u8 = 0b01;
-    const CHILD: u8 = 0b10;
-    let mut count = 0;
-    for (id, _) in state.sessions() {
-        // The kinds on one path come one after another.
-        let mut counted = (None, 0);
-        for (path, kind) in state.watches_of(id) {
-            let tables = match kind {
-                WatchKind::Data | WatchKind::Recursive => DATA,
-                WatchKind::Child => CHILD,
-                WatchKind::Persistent => DATA | CHILD,
-            };
-            let before = if counted.0 == Some(path) { counted.1 } else { 0 };
-            count += (tables & !before).count_ones() as usize;
-            counted = (Some(path), tables | before);
-        }
-    }
-    count
-}
-
 pub(super) fn ephemerals(state: &State) -> Groups<i64, &str> {
     group(
         state.sessions().flat_map(|(id, session)| {

@@ -7,7 +7,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use tokio::io::ReadBuf;
-use tokio::time::{Instant, Sleep, sleep_until};
+use tokio::time::{Instant, Sleep, sleep, sleep_until};
 
 use super::Stream;
 use super::sniff::TOO_SLOW;
@@ -32,7 +32,9 @@ struct Connection<S> {
     sent: usize,
     /// Whether TLS may still hold some of that.
     needs_flush: bool,
-    handshake_deadline: Option<Pin<Box<Sleep>>>,
+    phase: Phase,
+    /// For its handshake, and again for its last replies.
+    deadline: Option<Pin<Box<Sleep>>>,
 }
 
 /// Why a turn is over, if not for want of work.
@@ -51,12 +53,13 @@ pub(super) async fn serve(stream: impl Stream, first: [u8; 4], seat: Seat, deadl
         parcel: Parcel::default(),
         sent: 0,
         needs_flush: false,
-        handshake_deadline: Some(Box::pin(sleep_until(deadline))),
+        phase: Phase::New,
+        deadline: Some(Box::pin(sleep_until(deadline))),
     };
     let ending = loop {
         match poll_fn(|context| connection.poll_turn(context)).await {
             Ok(Turn::GiveWay) => tokio::task::yield_now().await,
-            Ok(Turn::Close) => break Box::pin(connection.close()).await,
+            Ok(Turn::Close) => break Box::pin(super::sign_off(connection.leave())).await,
             Err(error) => break Err(error),
         }
     };
@@ -71,18 +74,15 @@ impl<S: Stream> Connection<S> {
         for _ in 0..2 {
             let (received, standing) =
                 SCRATCH.with_borrow_mut(|scratch| self.exchange(context, scratch))?;
-            match (standing.phase, &mut self.handshake_deadline) {
-                (Phase::Closing, _) => return Poll::Ready(Ok(Turn::Close)),
-                _ if received == Poll::Ready(0) => return Poll::Ready(Ok(Turn::Close)),
-                (Phase::New, Some(deadline)) => {
-                    if deadline.as_mut().poll(context).is_ready() {
-                        self.seat.expel(TOO_SLOW);
-                        return Poll::Ready(Ok(Turn::Close));
-                    }
-                }
-                (_, deadline) => *deadline = None,
-            }
             let has_output = self.sent < self.parcel.bytes.len() || self.needs_flush;
+            if (standing.phase == Phase::Closing && !has_output)
+                || self.is_overdue(standing.phase, context)
+            {
+                return Poll::Ready(Ok(Turn::Close));
+            }
+            if received == Poll::Ready(0) {
+                self.seat.hang_up();
+            }
             let delivered = has_output && standing.may_send && self.poll_send(context)?.is_ready();
             let must_wait = match standing.appetite {
                 // Only a read that came up empty has asked to be woken for more.
@@ -96,6 +96,19 @@ impl<S: Stream> Connection<S> {
             }
         }
         Poll::Ready(Ok(Turn::GiveWay))
+    }
+
+    fn is_overdue(&mut self, phase: Phase, context: &mut Context<'_>) -> bool {
+        if std::mem::replace(&mut self.phase, phase) != phase {
+            let patience = self.seat.engine.config.limits.handshake_timeout;
+            self.deadline = (phase == Phase::Closing).then(|| Box::pin(sleep(patience)));
+        }
+        let is_overdue =
+            self.deadline.as_mut().is_some_and(|due| due.as_mut().poll(context).is_ready());
+        if is_overdue && phase == Phase::New {
+            self.seat.expel(TOO_SLOW);
+        }
+        is_overdue
     }
 
     /// Reads if there is a need to, and trades input for output with the engine.
@@ -140,14 +153,8 @@ impl<S: Stream> Connection<S> {
         Poll::Ready(Ok(()))
     }
 
-    /// Sends what the client is still owed, once that is on disk.
-    async fn close(self) -> io::Result<()> {
-        let Self { stream, seat, inbox, parcel, sent, .. } = self;
-        drop(inbox);
-        let engine = seat.engine.clone();
-        let rest = seat.leave();
-        engine.synced().await.map_err(io::Error::other)?;
-        let patience = engine.config.limits.handshake_timeout;
-        super::sign_off(stream, &[&parcel.bytes[sent..], &rest], patience).await
+    /// Gives up the seat and the buffers.
+    fn leave(self) -> S {
+        self.stream
     }
 }

@@ -20,16 +20,12 @@ pub(crate) trait Stream: AsyncRead + AsyncWrite + Unpin + Send + 'static {}
 
 impl<S: AsyncRead + AsyncWrite + Unpin + Send + 'static> Stream for S {}
 
-/// Sends the last bytes, and closes without a reset. Closing with input unread would cause one, and
-/// a reset can swallow what was sent before it.
-async fn sign_off(mut stream: impl Stream, last: &[&[u8]], patience: Duration) -> io::Result<()> {
-    let send = async {
-        for bytes in last {
-            stream.write_all(bytes).await?;
-        }
-        stream.shutdown().await
+/// Closes without a reset. Closing with input unread would cause one, and a reset can swallow what
+/// was sent before it.
+async fn sign_off(mut stream: impl Stream) -> io::Result<()> {
+    let part = async {
+        stream.shutdown().await?;
+        tokio::io::copy(&mut stream, &mut tokio::io::sink()).await.map(drop)
     };
-    tokio::time::timeout(patience, send).await??;
-    tokio::time::timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await??;
-    Ok(())
+    tokio::time::timeout(LINGER, part).await?
 }

@@ -2,9 +2,9 @@
 
 use std::io::{self, Cursor};
 
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, timeout, timeout_at};
 use tokio_rustls::TlsAcceptor;
 
 use super::{Stream, connection};
@@ -97,11 +97,14 @@ async fn answer_word(mut stream: impl Stream, word: [u8; 4], seat: Seat, deadlin
     let Some(answer) = crate::monitor::four_letter(engine, &word, mask) else {
         return seat.expel(format!("{word:?} is not a four-letter word"));
     };
-    let engine = engine.clone();
-    drop(seat);
     if engine.synced().await.is_ok() {
-        _ = super::sign_off(stream, &[answer.as_bytes()], engine.config.limits.handshake_timeout)
-            .await;
+        let patience = engine.config.limits.handshake_timeout;
+        _ = timeout(patience, async {
+            stream.write_all(answer.as_bytes()).await.and(stream.flush().await)
+        })
+        .await;
+        drop((answer, seat));
+        _ = super::sign_off(stream).await;
     }
 }
 

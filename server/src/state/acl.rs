@@ -65,6 +65,11 @@ impl AclList {
         if entries.is_empty() { Err(ErrorCode::INVALID_ACL) } else { Ok(Self::new(entries)) }
     }
 
+    fn bytes(&self) -> usize {
+        let texts = self.iter().flat_map(|entry| [&entry.scheme, &entry.id]).flatten();
+        size_of_val(&**self) + texts.map(|text| text.len()).sum::<usize>()
+    }
+
     /// The list for a caller who may not see password hashes.
     pub(super) fn masked(&self) -> Vec<Acl<'static>> {
         let mut entries = self.to_vec();
@@ -144,7 +149,8 @@ fn is_distinguished_name(id: &str) -> bool {
 #[derive(Debug, Default)]
 pub(super) struct AclTable {
     lists: HashSet<AclList>,
-    sweep_at: usize,
+    bytes: usize,
+    sweep_at_bytes: usize,
 }
 
 impl AclTable {
@@ -155,11 +161,22 @@ impl AclTable {
         if let Some(known) = self.lists.get(acl) {
             return known.clone();
         }
-        if self.lists.len() >= self.sweep_at {
-            self.lists.retain(|list| Arc::strong_count(&list.0) > 1);
-            self.sweep_at = self.lists.len() * 2 + 16;
+        if self.bytes >= self.sweep_at_bytes {
+            self.sweep();
         }
+        self.bytes += acl.bytes();
         self.lists.insert(acl.clone());
         acl.clone()
+    }
+
+    /// An estimate of the memory that the lists take, unused ones included until a sweep.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn sweep(&mut self) {
+        let unused = self.lists.extract_if(|list| Arc::strong_count(&list.0) == 1);
+        self.bytes -= unused.map(|list| list.bytes()).sum::<usize>();
+        self.sweep_at_bytes = self.bytes * 2 + 4096;
     }
 }

@@ -122,7 +122,7 @@ impl State {
                 self.expire(session, now, effects);
             }
         }
-        while self.reap(now, effects) {}
+        self.reap_fully(now, effects);
     }
 
     /// While expiry is paused no session times out. Afterwards each has a full timeout again.

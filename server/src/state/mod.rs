@@ -45,7 +45,7 @@ pub(crate) use node::{Node, NodeKind, StoredStat};
 pub(crate) use serve::{Call, Outcome};
 pub(crate) use sessions::Session;
 pub(crate) use settings::{Secret, Settings};
-pub(crate) use tree::{InsertError, Tree};
+pub(crate) use tree::Tree;
 pub(crate) use txn::{Change, Txn};
 pub use watches::WatchKind;
 pub(crate) use writes::failed_multi;
@@ -124,6 +124,11 @@ impl State {
     /// In no particular order.
     pub fn sessions(&self) -> impl ExactSizeIterator<Item = (SessionId, &Session)> {
         self.sessions.iter()
+    }
+
+    /// As Apache counts them.
+    pub fn watch_count(&self) -> usize {
+        self.watches.count
     }
 
     /// In no particular order.

@@ -90,6 +90,9 @@ impl<'s> Planner<'s> {
                 let path = valid(path)?;
                 let acl = self.acl(acl)?;
                 let version = next_version(self.permitted(path, Perms::ADMIN)?.aversion, *version)?;
+                if !acl.is_open() && self.state.is_full() {
+                    return Err(ErrorCode::QUOTA_EXCEEDED);
+                }
                 Ok(Change::SetAcl { path: path.into(), acl, version })
             }
             Request::Check { path, version } => {
@@ -181,7 +184,7 @@ impl<'s> Planner<'s> {
     /// Both limits are held against the tree as it was before the request.
     fn check_room(&self, path: &str, usage: Usage) -> Result<(), ErrorCode> {
         let State { settings, tree, quotas, .. } = self.state;
-        if (usage.count > 0 || usage.bytes > 0) && tree.bytes() >= settings.tree_bytes_max {
+        if (usage.count > 0 || usage.bytes > 0) && self.state.is_full() {
             return Err(ErrorCode::QUOTA_EXCEEDED);
         }
         if settings.enforce_quota { quotas.check(tree, path, usage) } else { Ok(()) }

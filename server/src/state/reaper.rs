@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use zoolet_protocol::SessionId;
+use zoolet_protocol::{SessionId, path};
 
 use super::hash_order::{HashOrder, hash};
 use super::{Change, Effects, Node, NodeKind, Now, Settings, State};
@@ -41,14 +41,35 @@ impl Reaper {
 }
 
 impl State {
-    /// Makes one round, and tells whether it deleted anything. A container that this round
-    /// empties waits for the next.
-    pub(super) fn reap(&mut self, now: Now, effects: &mut impl Effects) -> bool {
-        let is_spent = |path: &&Box<str>| {
+    /// Makes one round. A container that this round empties waits for the next.
+    pub(super) fn reap(&mut self, now: Now, effects: &mut impl Effects) -> Vec<String> {
+        let spent = self.spent_among(self.reaper.paths.iter().map(|path| &**path), now);
+        self.delete_spent(spent, now, effects)
+    }
+
+    /// Makes rounds until one finds nothing. Only the parents of what went can be next.
+    pub(super) fn reap_fully(&mut self, now: Now, effects: &mut impl Effects) {
+        let mut gone = self.reap(now, effects);
+        while !gone.is_empty() {
+            let parents: BTreeSet<_> =
+                gone.iter().filter_map(|child| Some(path::split(child)?.0)).collect();
+            gone = self.delete_spent(self.spent_among(parents.into_iter(), now), now, effects);
+        }
+    }
+
+    fn spent_among<'a>(&self, paths: impl Iterator<Item = &'a str>, now: Now) -> Vec<String> {
+        let is_spent = |path: &&str| {
             self.tree.get(path).is_some_and(|node| is_spent(node, now, &self.settings))
         };
-        let mut spent: Vec<String> =
-            self.reaper.paths.iter().filter(is_spent).map(|path| path.to_string()).collect();
+        paths.filter(is_spent).map(String::from).collect()
+    }
+
+    fn delete_spent(
+        &mut self,
+        mut spent: Vec<String>,
+        now: Now,
+        effects: &mut impl Effects,
+    ) -> Vec<String> {
         // Apache gathers a round in a hash set.
         let order = HashOrder::grown_to(spent.len().saturating_sub(1));
         spent.sort_by_cached_key(|path| order.bucket(hash(path)));
@@ -56,7 +77,7 @@ impl State {
             let change = Change::Delete { path: path.into(), reaped: true };
             self.commit((SessionId(0), 0), change, now, effects, |_, _| {});
         }
-        !spent.is_empty()
+        spent
     }
 }
 

@@ -67,7 +67,7 @@ pub(crate) struct Settings {
     pub required_schemes: Vec<String>,
     /// `zoolet.maxSessions`.
     pub sessions_max: usize,
-    /// `zoolet.maxTreeBytes`: names, data and a fixed cost for each node.
+    /// `zoolet.maxTreeBytes`: names, data, ACLs and a fixed cost for each node.
     pub tree_bytes_max: usize,
     /// `zoolet.maxWatchBytes`: one connection's watched paths, and a fixed cost for each.
     pub watch_bytes_max: usize,

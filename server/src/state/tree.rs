@@ -61,11 +61,6 @@ impl Tree {
         self.nodes.len()
     }
 
-    /// The size of all names and data.
-    pub fn payload_bytes(&self) -> usize {
-        self.payload_bytes
-    }
-
     /// The size of all full paths and data, which is what Apache reports.
     pub fn approximate_data_size(&self) -> usize {
         self.prefix_bytes + self.payload_bytes

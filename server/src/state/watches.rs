@@ -47,6 +47,13 @@ fn bits(kinds: &[WatchKind]) -> Kinds {
     kinds.iter().fold(0, |bits, kind| bits | *kind as Kinds)
 }
 
+/// Apache has a table of data watches and one of child watches. A persistent watch is in both, and
+/// a session is in each once for a path, however many kinds of watch it has there.
+fn table_entries(kinds: Kinds) -> usize {
+    let is_in = |table: &[WatchKind]| usize::from(kinds & bits(table) != 0);
+    is_in(&[Data, Persistent, Recursive]) + is_in(&[Child, Persistent])
+}
+
 #[derive(Debug, Default)]
 struct Watcher {
     paths: HashSet<Arc<str>>,
@@ -66,6 +73,8 @@ pub(super) struct Watches {
     by_session: HashMap<SessionId, Watcher>,
     /// Apart from the rest, so that a change need not look at the other watchers of its ancestors.
     recursive: HashMap<Arc<str>, HashSet<SessionId>>,
+    /// As Apache counts them.
+    pub count: usize,
 }
 
 impl Watches {
@@ -81,6 +90,7 @@ impl Watches {
             watcher.bytes += path.len() + WATCH_BYTES;
             watcher.paths.insert(path);
         }
+        self.count += table_entries(*kinds | kind as Kinds) - table_entries(*kinds);
         *kinds |= kind as Kinds;
     }
 
@@ -98,6 +108,7 @@ impl Watches {
         }
         let Some(watchers) = self.by_path.get_mut(path) else { return };
         let Entry::Occupied(mut own) = watchers.entry(session) else { return };
+        self.count -= table_entries(*own.get()) - table_entries(own.get() & !bits(kinds));
         *own.get_mut() &= !bits(kinds);
         if *own.get() == 0 {
             own.remove();
@@ -129,6 +140,7 @@ impl Watches {
                 if *kinds & (one_shot | lasting) != 0 {
                     told.push(*session);
                 }
+                self.count -= table_entries(*kinds) - table_entries(*kinds & !one_shot);
                 *kinds &= !one_shot;
                 if *kinds == 0
                     && let Some(watcher) = self.by_session.get_mut(session)

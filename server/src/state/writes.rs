@@ -17,6 +17,9 @@ impl State {
         now: Now,
         effects: &mut impl Effects,
     ) -> Outcome {
+        if self.is_full() {
+            self.acls.sweep();
+        }
         let change = Planner::new(self, call.session, self.caller(call)).plan(request);
         let origin = (call.session, call.xid);
         let Request::Multi { operations } = request else {
@@ -53,6 +56,10 @@ impl State {
                 ),
             },
         }
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.tree.bytes() + self.acls.bytes() >= self.settings.tree_bytes_max
     }
 
     /// A write by the server's operator, who has no session and passes every ACL.

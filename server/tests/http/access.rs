@@ -100,3 +100,19 @@ fn no_other_spelling_of_a_route_gets_round_the_rules() {
     }
     call(&server, "GET http://localhost/api/tree", "").is_refusal(401, "token");
 }
+
+#[test]
+fn an_image_on_another_site_is_refused_though_it_names_no_origin() {
+    let server = Server::start().unwrap();
+    for site in ["cross-site", "same-site"] {
+        refuses(&server, &[HOST, &format!("Sec-Fetch-Site: {site}")], 403, "Origin");
+    }
+    admits(&server, &[HOST, "Sec-Fetch-Site: same-origin"]);
+}
+
+#[test]
+fn a_foreign_host_gets_the_monitoring_commands_only_from_a_deployed_server() {
+    let ask = |server| call_with(&server, "GET /commands/ruok", &["Host: zookeeper"], "").status;
+    assert_eq!(ask(Server::start().unwrap()), 403);
+    assert_eq!(ask(Server::with_config(from_zoo_cfg()).unwrap()), 200);
+}

@@ -1,10 +1,12 @@
 //! What a connection may hold of requests, replies and events.
 
 use std::io::Write;
+use std::net::Shutdown;
 
 use zoolet::JournalFilter;
 use zoolet_protocol::{Encode, ErrorCode, Request, RequestHeader, WatchMode, frame};
-use zoolet_test_support::requests::{create, get_data, set_data};
+use zoolet_test_support::Client;
+use zoolet_test_support::requests::{create, get_data, multi, set_data};
 
 use crate::{connect, serve};
 
@@ -73,6 +75,15 @@ fn a_client_that_does_not_read_is_not_served_and_loses_nothing() {
 
 #[test]
 fn too_many_unread_replies_cost_the_slowest_its_connection() {
+    the_slowest_is_cut_off(|_| {});
+}
+
+#[test]
+fn replies_to_clients_that_have_hung_up_count_too() {
+    the_slowest_is_cut_off(|client| client.socket().shutdown(Shutdown::Write).unwrap());
+}
+
+fn the_slowest_is_cut_off(after_asking: impl Fn(&Client)) {
     // A reply is too large for the system's buffers. There is room for one, but not for three.
     const REPLY: usize = 12 << 20;
     let server = serve(&[("jute.maxbuffer", 2 * REPLY), ("zoolet.maxUnsentBytes", 5 * REPLY / 2)]);
@@ -81,6 +92,7 @@ fn too_many_unread_replies_cost_the_slowest_its_connection() {
     let [mut slowest, _, mut newest] = [(); 3].map(|()| {
         let mut client = connect(&server);
         client.send(&get_data("/large", false)).unwrap();
+        after_asking(&client);
         client.socket().peek(&mut [0]).unwrap();
         client
     });
@@ -111,4 +123,20 @@ fn unread_events_cost_the_connection_and_not_the_session() {
     assert_eq!(server.journal(&closed).unwrap()[0].session, stalled.session);
     assert_eq!(stalled.resume(server.address()).unwrap().session, stalled.session);
     keen.ok(&Request::Ping);
+}
+
+#[test]
+fn one_write_cannot_queue_more_events_than_all_may_have_unread() {
+    let server = serve(&[("zoolet.maxUnsentBytes", 100_000)]);
+    let mut writer = connect(&server);
+    let path = format!("/{}", "a".repeat(1000));
+    writer.ok(&create(&path, b""));
+    let _watchers = [(); 10].map(|()| {
+        let mut watcher = connect(&server);
+        watcher.ok(&Request::AddWatch { path: Some("/".into()), mode: WatchMode::RECURSIVE });
+        watcher
+    });
+    writer.ok(&multi((0..200).map(|_| set_data(&path, b""))));
+    let queued = server.journal(&JournalFilter::default().op("event")).unwrap().len();
+    assert!(queued < 400, "{queued} of 2000 events were queued");
 }

@@ -97,3 +97,20 @@ fn an_acl_that_expands_too_far_is_invalid() {
     assert_eq!(client.outcome(&set_acl(270)), ErrorCode::INVALID_ACL);
     client.ok(&set_acl(250));
 }
+
+#[test]
+fn acls_fill_the_tree_too_until_their_nodes_go() {
+    let server = serve(&[("zoolet.maxTreeBytes", 10_000)]);
+    let mut client = connect(&server);
+    let id = format!("{}:hash", "u".repeat(10_000));
+    let set_acl = |path: &'static str| {
+        let acl = Some(vec![Acl::OPEN, Acl::new(Perms::ALL, "digest", &id)]);
+        Request::SetAcl { path: Some(path.into()), acl, version: -1 }
+    };
+    client.ok(&create("/a", b""));
+    client.ok(&set_acl("/a"));
+    assert_eq!(client.outcome(&set_acl("/")), ErrorCode::QUOTA_EXCEEDED);
+    assert_eq!(client.outcome(&create("/b", b"")), ErrorCode::QUOTA_EXCEEDED);
+    client.ok(&delete("/a"));
+    client.ok(&create("/b", b""));
+}

@@ -156,3 +156,20 @@ fn a_bad_rule_is_refused_by_its_field_and_changes_nothing() {
     }
     assert_eq!(server.faults(), []);
 }
+
+#[test]
+fn braces_in_a_glob_stand_for_themselves() {
+    let requests = ["/a", "/{a,b}"].map(|path| exists(path, false));
+    assert_eq!(refused(refusal().path("/{a,b}"), &requests), [false, true]);
+    assert_eq!(refused(refusal().path(r"/\{a,b\}"), &requests), [false, true]);
+}
+
+#[test]
+fn a_delayed_client_that_goes_away_is_missed() {
+    let (server, mut client) = start();
+    server.add_fault(Fault::delay(Duration::from_secs(3600))).unwrap();
+    client.send(&create("/never", b"")).unwrap();
+    client.socket().shutdown(std::net::Shutdown::Write).unwrap();
+    assert!(client.is_closed());
+    assert_eq!(server.sessions()[0].address, None);
+}

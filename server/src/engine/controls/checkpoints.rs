@@ -23,6 +23,11 @@ impl Checkpoints {
         let names = files.as_ref().map_or(Ok(Vec::new()), CheckpointFiles::names)?;
         Ok(Self { trees: names.into_iter().map(|name| (name, None)).collect(), files })
     }
+
+    /// The data directory is about to be another server's to take.
+    pub fn close(&mut self) {
+        self.files = None;
+    }
 }
 
 impl Controls {

@@ -1,4 +1,6 @@
 //! Changing the tree, past every ACL and fault rule. Watchers hear of it as of any write.
+//!
+//! With a data directory an edit returns before its sync, and clients see it only after.
 
 use zoolet_protocol::{Acl, CreateMode, Encode, ErrorCode, Request, RequestHeader};
 

@@ -25,6 +25,7 @@ use crate::control::{ControlError, Fault, FaultRule, JournalEntry, JournalFilter
 /// can see its effect.
 ///
 /// A server dereferences to its controls. Clone them to use them from another thread or task.
+/// Once the server has stopped, they touch only what it had in memory.
 #[derive(Clone)]
 pub struct Controls {
     pub(crate) engine: Arc<Engine>,
@@ -60,7 +61,7 @@ impl Controls {
         self.engine.lock().faults.remove(id)
     }
 
-    /// Removes every fault rule.
+    /// Removes every fault rule. A delay that has begun runs on, unless the clock is advanced.
     pub fn clear_faults(&self) {
         self.engine.lock().faults.clear();
     }
