@@ -7,8 +7,10 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    cli::Cli::parse().execute().unwrap_or_else(|error| {
+    let code = cli::Cli::parse().execute().unwrap_or_else(|error| {
         cli::report(&error);
         ExitCode::FAILURE
-    })
+    });
+    cli::flush();
+    code
 }

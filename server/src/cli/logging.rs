@@ -12,11 +12,8 @@ pub fn start(default: Level) {
     if filter.default_level().is_none() {
         filter = filter.with_default(default);
     }
-    let lines = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .with_target(false)
-        // It would report a closed standard error on standard error, and panic.
-        .log_internal_errors(false);
+    let lines =
+        tracing_subscriber::fmt::layer().with_writer(|| super::stderr::Queued).with_target(false);
     tracing_subscriber::registry().with(lines).with(filter).init();
     if let Err(error) = parsed {
         tracing::warn!("RUST_LOG is ignored: {error}");

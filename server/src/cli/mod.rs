@@ -8,6 +8,7 @@ mod options;
 mod run;
 mod serve;
 mod status;
+mod stderr;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -16,6 +17,8 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use tracing::Level;
+
+pub use stderr::flush;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -79,8 +82,7 @@ impl Cli {
 
 /// Prints an error and its causes on one line.
 pub fn report(error: &anyhow::Error) {
-    // With standard error closed there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "zoolet: {error:#}");
+    let _ = stderr::Queued.write_all(format!("zoolet: {error:#}\n").as_bytes());
 }
 
 fn print_completions(shell: Shell) -> io::Result<()> {

@@ -59,6 +59,8 @@ impl ServerOptions {
 
     /// Lays every flag but `--config` over `config`.
     pub fn apply(&self, mut config: Config) -> Result<Config> {
+        // First, so that --set can still put the log elsewhere.
+        config = self.data_dir.iter().fold(config, Config::data_dir);
         // Pairs are split here, because clap would repeat a malformed secret in its message.
         for setting in &self.set {
             let (key, value) = split_pair(setting).context("--set takes KEY=VALUE")?;
@@ -69,7 +71,6 @@ impl ServerOptions {
             config = config.sasl_user(name, password);
         }
         config = self.listen.iter().copied().fold(config, Config::listen);
-        config = self.data_dir.iter().fold(config, Config::data_dir);
         config = self.fixture.iter().fold(config, Config::fixture);
         Ok(self.control_token.iter().fold(config, Config::control_token))
     }

@@ -40,6 +40,7 @@ impl Serve {
         // Before the ready line, so that whoever reads it can stop the server cleanly.
         let mut interrupt = signal(SignalKind::interrupt())?;
         let mut terminate = signal(SignalKind::terminate())?;
+        super::flush();
         writeln!(io::stdout(), "zoolet listening on {}", server.address())
             .context("cannot write to standard output")?;
         tokio::select! {

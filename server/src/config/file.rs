@@ -44,7 +44,7 @@ fn read(path: &Path) -> Result<Vec<Entry>, ConfigError> {
     if bytes.len() as u64 > FILE_BYTES_MAX {
         return Err(ConfigError::new(name, "over 1 MiB, which is too large for a zoo.cfg"));
     }
-    let (text, ..) = UTF_8.decode(&bytes);
+    let (text, _, is_malformed) = UTF_8.decode(&bytes);
 
     let mut entries = Vec::new();
     for line in PropertiesIter::new_with_encoding(text.as_bytes(), UTF_8) {
@@ -52,6 +52,10 @@ fn read(path: &Path) -> Result<Vec<Entry>, ConfigError> {
             Ok(line) => {
                 let place = format!("{name}:{}", line.line_number());
                 if let LineContent::KVPair(key, value) = line.consume_content() {
+                    if is_malformed && value.contains(char::REPLACEMENT_CHARACTER) {
+                        let reason = "is not UTF-8; save the file as UTF-8, or write \\uXXXX";
+                        return Err(ConfigError::new(format_args!("{place}: {key}"), reason));
+                    }
                     entries.push(Entry { place, key, value });
                 }
             }

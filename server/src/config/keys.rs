@@ -126,6 +126,8 @@ const REFUSED: &[(&str, &str)] = &[
     ("metricsProvider.httpsPort", "HTTPS on the metrics port"),
     ("ssl.", "this TLS key"),
     ("sasl.", "this SASL key"),
+    ("sessionRequire", "this key"),
+    ("secureClient", "this key"),
     ("enforce.auth.", "this key"),
     ("DigestAuthenticationProvider.", "this key"),
     ("SASLAuthenticationProvider.", "this key"),
@@ -150,7 +152,8 @@ pub(super) fn apply(config: &mut Config, key: &str, value: &str) -> Parsed<Optio
         return Ok(Some(warning.into()));
     } else if !ignored::is_harmless(name) {
         let hint = nearest(name).map(|key| format!("; did you mean {key}?")).unwrap_or_default();
-        return match REFUSED.iter().find(|(prefix, _)| name.starts_with(prefix)) {
+        let name = name.to_lowercase();
+        return match REFUSED.iter().find(|(prefix, _)| name.starts_with(&prefix.to_lowercase())) {
             Some((_, missing)) => unsupported(missing).map_err(|reason| reason + &hint),
             None => Ok(Some(format!("unknown key, ignored{hint}"))),
         };
@@ -171,7 +174,7 @@ pub(super) fn server_id(key: &str) -> Option<u64> {
 }
 
 fn nearest(name: &str) -> Option<&'static str> {
-    let name = name.to_lowercase();
+    let name: String = name.to_lowercase().chars().take(80).collect();
     let known = KEYS.iter().map(|(key, _)| *key).chain(ignored::names());
     let distances = known.map(|key| (strsim::osa_distance(&name, &key.to_lowercase()), key));
     distances.min().filter(|(distance, key)| distance * 3 <= key.len()).map(|(_, key)| key)

@@ -92,10 +92,15 @@ impl Config {
         self
     }
 
-    /// Keeps the data in `directory`, in Apache's format.
+    /// Keeps the data in `directory`, in Apache's format. If that replaces another `dataDir`, the
+    /// `dataLogDir` that went with it is dropped too.
     #[must_use]
     pub fn data_dir(mut self, directory: impl Into<PathBuf>) -> Self {
-        self.storage.data_dir = Some(directory.into());
+        let directory = directory.into();
+        if self.storage.data_dir.as_ref().is_some_and(|before| *before != directory) {
+            self.storage.log_dir = None;
+        }
+        self.storage.data_dir = Some(directory);
         self
     }
 

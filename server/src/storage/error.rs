@@ -16,6 +16,8 @@ pub(crate) enum StorageError {
     Damaged { path: PathBuf, flaw: Flaw },
     #[error("the transactions after {after} are missing: {} goes on with {next} at offset {offset}", path.display())]
     Gap { after: Zxid, next: Zxid, path: PathBuf, offset: u64 },
+    #[error("the files in {} reach zxid {reached}, which leaves no room for more", path.display())]
+    ZxidsUsedUp { path: PathBuf, reached: Zxid },
     #[error("the logs end at {0}")]
     LogsEnd(Zxid),
     #[error("{damage}, and an older snapshot would lose data: {cause}")]

@@ -18,6 +18,9 @@ use crate::state::{Image, Now, Settings, State};
 /// The first transaction of a standalone server, and that of an ensemble.
 const FIRST_ZXIDS: [Zxid; 2] = [Zxid(1), Zxid(1 << 32 | 1)];
 
+/// No server gets this far, and counting on from here could overflow.
+const LAST_EPOCH: Zxid = Zxid((i32::MAX as i64) << 32);
+
 pub(super) struct Recovered {
     pub state: State,
     /// How many transactions the snapshot lacked.
@@ -94,6 +97,17 @@ impl<'a> Recovery<'a> {
             (Ok(()), _) => {}
         }
 
+        if reached >= LAST_EPOCH {
+            let path = self.directory.snapshot_home.clone();
+            return Err(StorageError::ZxidsUsedUp { path, reached });
+        }
+        if logs.is_empty() && !snapshots.is_empty() {
+            warn!(
+                "there is a snapshot, but no log in {}; if dataLogDir was elsewhere, the writes \
+                 after {reached} are missing",
+                self.directory.log_home.display()
+            );
+        }
         for (_, damage) in damaged {
             warn!("{damage}; an older snapshot and the logs took its place, and nothing is lost");
         }

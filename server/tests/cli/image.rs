@@ -146,3 +146,13 @@ fn any_other_command_runs_as_it_is() {
     let missing = ["zkServer.sh", "start-foreground", "/no/such/zoo.cfg"];
     assert_refused(&mut container.run(&missing), "cannot read /no/such/zoo.cfg");
 }
+
+#[test]
+fn server_flags_in_java_env_are_refused_not_ignored() {
+    let container = Container::new();
+    let script = container.0.path().join("java.env");
+    std::fs::write(&script, "# -Dzookeeper.skipACL=yes\nexport JVMFLAGS=-Xmx1g").unwrap();
+    Zoolet::spawn(&mut container.run(&[]));
+    std::fs::write(&script, "JVMFLAGS=\"-Djava.security.auth.login.config=/jaas\"").unwrap();
+    assert_refused(&mut container.run(&[]), "java.env has -D settings for the server");
+}

@@ -43,6 +43,28 @@ fn the_data_directory_outlives_the_process() {
 }
 
 #[test]
+fn a_lone_snapshot_gets_a_warning_and_one_at_the_last_zxid_is_refused() {
+    let directory = tempfile::tempdir().unwrap();
+    let args = ["--data-dir", directory.path().to_str().unwrap()];
+    assert!(!stop(serve(&args)).stderr.contains("no log"));
+    assert!(stop(serve(&args)).stderr.contains("if dataLogDir was elsewhere"));
+    let home = directory.path().join("version-2");
+    std::fs::rename(home.join("snapshot.0"), home.join("snapshot.7fffffffffffffff")).unwrap();
+    assert_refused(zoolet(&args).arg("--listen=0"), "leaves no room for more");
+}
+
+#[test]
+fn a_full_log_pipe_stalls_neither_clients_nor_the_exit() {
+    // Far more than a pipe holds.
+    let key = format!("--set={}=1", "k".repeat(2000));
+    let mut server = serve(&[key.as_str(); 40]);
+    assert_eq!(ask(server.address, "oops"), "");
+    Client::connect(server.address).unwrap();
+    signal(&server.child, Signal::TERM);
+    assert_eq!(server.child.wait().unwrap().code(), Some(0));
+}
+
+#[test]
 fn a_failing_disk_ends_it_with_the_cause() {
     let directory = tempfile::tempdir().unwrap();
     let mut server = serve(&["--data-dir", directory.path().to_str().unwrap()]);

@@ -5,7 +5,7 @@ use zoolet_test_support::Client;
 
 use super::*;
 
-fn file(text: &str) -> NamedTempFile {
+fn file(text: impl AsRef<[u8]>) -> NamedTempFile {
     let file = NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
     file
@@ -15,7 +15,7 @@ fn file(text: &str) -> NamedTempFile {
 fn flags_beat_the_environment_which_beats_the_file() {
     let home = tempfile::tempdir().unwrap();
     let directory = |name| home.path().join(name);
-    let config = file(&format!(
+    let config = file(format!(
         "clientPort=0\nclientPortAddress=127.0.0.1\nadmin.enableServer=false\ntickTime=100\n\
          dataDir={}",
         directory("file").display()
@@ -67,6 +67,7 @@ fn a_sasl_user_makes_it_possible_to_require_a_login() {
 
 #[test]
 fn bad_settings_are_refused_with_their_cause() {
+    let latin1 = file(b"# caf\xe9\nssl.keyStore.password=hunter2\xe9");
     let ensemble = file("server.1=a:1:2\r\nserver.2=b:1:2\r\n");
     for (flag, expected) in [
         ("--listen=127.0.0.1", "expected an address such as 2181"),
@@ -74,6 +75,12 @@ fn bad_settings_are_refused_with_their_cause() {
         ("--set=hunter2", "--set takes KEY=VALUE"),
         ("--set=tickTime=soon", "--set: tickTime: expected a whole number"),
         ("--sasl-user=bob:hunter2", "--sasl-user takes NAME=PASSWORD"),
+        ("--set=sessionRequireClientSaslAuth=true", "did you mean sessionRequireClientSASLAuth?"),
+        ("--set=secureclientport=2281", "will not start with this setting; did you mean"),
+        (
+            &format!("--config={}", latin1.path().display()),
+            ":2: ssl.keyStore.password: is not UTF-8",
+        ),
         ("--control-token=", "the control token: must be"),
         ("--config=/no/such/zoo.cfg", "cannot read /no/such/zoo.cfg: No such file"),
         (&format!("--config={}", ensemble.path().display()), ":2: server.2: server.1 is set too"),
@@ -82,4 +89,19 @@ fn bad_settings_are_refused_with_their_cause() {
     ] {
         assert_refused(&mut zoolet(&["--listen=0", flag]), expected);
     }
+}
+
+#[test]
+fn another_data_directory_leaves_the_files_log_directory_alone() {
+    let home = tempfile::tempdir().unwrap();
+    let config = file("admin.enableServer=false\ndataDir=data\ndataLogDir=log");
+    let has_log = |flags: &[&str], directory: &str| {
+        let mut command = zoolet(&["--listen=0", "--config", config.path().to_str().unwrap()]);
+        let server = Zoolet::spawn(command.args(flags).current_dir(&home));
+        Client::connect(server.address).unwrap();
+        home.path().join(directory).join("version-2/log.1").exists()
+    };
+    assert!(has_log(&["--data-dir=scratch"], "scratch") && !home.path().join("log").exists());
+    assert!(has_log(&["--set=dataLogDir=chosen", "--data-dir=other"], "chosen"));
+    assert!(has_log(&["--data-dir=data"], "log"));
 }

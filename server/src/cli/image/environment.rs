@@ -116,13 +116,17 @@ impl Environment {
                 }
                 let Some(property) = word.strip_prefix("-D") else { continue };
                 let (key, value) = property.split_once('=').unwrap_or((property, ""));
-                if PROPERTIES.iter().any(|prefix| key.starts_with(prefix)) {
+                if is_server_property(key) {
                     settings.push(Setting::new(name, key, value));
                 }
             }
         }
         Ok(settings)
     }
+}
+
+pub fn is_server_property(key: &str) -> bool {
+    PROPERTIES.iter().any(|prefix| key.starts_with(prefix))
 }
 
 fn is_mount_point(path: &Path) -> bool {

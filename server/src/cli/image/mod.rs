@@ -8,15 +8,16 @@ mod official;
 #[cfg(test)]
 mod tests;
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use zoolet::Config;
 
 use super::options::ServerOptions;
 use super::serve::Serve;
-use environment::{Environment, Setting};
+use environment::{Environment, Setting, is_server_property};
 
 /// Stand in for zkServer.sh in a container
 ///
@@ -66,21 +67,44 @@ impl ZkServer {
     }
 
     fn to_config(&self, named: Option<&Path>, options: &ServerOptions) -> Result<Config> {
+        self.directories().into_iter().try_for_each(refuse_flags_in_scripts)?;
         let file = options.config.clone().or_else(|| self.find_file(named));
         options.apply(configure(&Environment::of_process(), file.as_deref())?)
     }
 
+    fn directories(&self) -> Vec<&Path> {
+        match &self.directory {
+            Some(directory) => vec![directory],
+            None => vec![official::CONF_DIR.as_ref(), bitnami::CONF_DIR.as_ref()],
+        }
+    }
+
     /// Like zkServer.sh, looks for a bare name in the directory first.
     fn find_file(&self, named: Option<&Path>) -> Option<PathBuf> {
-        let directories = match &self.directory {
-            Some(directory) => vec![directory.as_path()],
-            None => vec![official::CONF_DIR.as_ref(), bitnami::CONF_DIR.as_ref()],
-        };
         let name = named.unwrap_or("zoo.cfg".as_ref());
-        let mut paths = directories.into_iter().map(|directory| directory.join(name));
+        let mut paths = self.directories().into_iter().map(|directory| directory.join(name));
         // A file that may be there but is out of reach must be an error, not "no file".
         paths.find(|path| path.try_exists().unwrap_or(true)).or(named.map(Into::into))
     }
+}
+
+/// Apache runs these scripts, and zoolet does not. They are where a JAAS file is often named.
+fn refuse_flags_in_scripts(directory: &Path) -> Result<()> {
+    for script in ["java.env", "zookeeper-env.sh"].map(|name| directory.join(name)) {
+        let bytes = match std::fs::read(&script) {
+            Err(error) if error.kind() == ErrorKind::NotFound => continue,
+            read => read.with_context(|| format!("cannot read {}", script.display()))?,
+        };
+        let text = String::from_utf8_lossy(&bytes);
+        let mut code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+        ensure!(
+            !code.any(|line| line.split("-D").skip(1).any(is_server_property)),
+            "{} has -D settings for the server, but zoolet runs no such script: move them to \
+             SERVER_JVMFLAGS",
+            script.display(),
+        );
+    }
+    Ok(())
 }
 
 /// The images write a zoo.cfg from their variables only where none is mounted. The JVM's flags and
