@@ -47,7 +47,9 @@ impl<'a> Player<'a> {
         let Step { client, action } = Step::parse(line)?;
         let outcome = match (action, self.connections.remove(client)) {
             (Action::Connect(handshake), old) => {
-                old.map(hang_up);
+                if let Some(old) = old {
+                    hang_up(old);
+                }
                 let connection = Client::open(self.address).context("the server is gone")?;
                 self.connect(client, connection, handshake)
             }

@@ -67,11 +67,6 @@ static PROFILES: [Profile; 5] = [
 ];
 
 impl Profile {
-    /// Every profile.
-    pub fn all() -> &'static [Self] {
-        &PROFILES
-    }
-
     /// The profiles in which no clock decides a reply, so that any script can be compared.
     pub fn clockless() -> impl Iterator<Item = &'static Self> {
         PROFILES.iter().filter(|profile| profile.settings.contains(&SLOW_TICK))

@@ -22,9 +22,6 @@ fn check(profile: &Profile) -> Coverage {
         // The concurrency check must ask for nothing that Apache does not give.
         race(apache.fresh().unwrap(), 1, 4, 100).unwrap().check().unwrap();
     }
-    if Profile::clockless().all(|clockless| clockless.name != profile.name) {
-        return Coverage::default();
-    }
     let mut zoolet = ZooletServers::new(profile).unwrap();
     let mut pair = Pair { reference: &mut apache, subject: &mut zoolet };
     pair.run(profile, 1, 500, REQUESTS_PER_PROFILE).unwrap_or_else(|error| panic!("{error:#}"))
@@ -36,7 +33,7 @@ fn zoolet_and_the_transcripts_agree_with_apache() {
     let mut total = Coverage::default();
     thread::scope(|scope| {
         let spawn = |profile| scope.spawn(move || check(profile));
-        for thread in Profile::all().iter().map(spawn).collect::<Vec<_>>() {
+        for thread in Profile::clockless().map(spawn).collect::<Vec<_>>() {
             total.merge(&thread.join().unwrap());
         }
     });
