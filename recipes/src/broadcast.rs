@@ -21,7 +21,7 @@ use crate::directory::Directory;
 use crate::error::{Error, Result};
 use crate::member::Member;
 use crate::queue::{Producer, message_path, messages_among};
-use crate::retry::retry;
+use crate::retry::{if_present, retry};
 
 /// Messages that a subscriber reads ahead. Each may hold a megabyte.
 const READ_AHEAD_MAX: usize = 128;
@@ -78,7 +78,7 @@ pub struct Subscriber {
     position: u64,
     /// The position as the other subscribers know it.
     reported: u64,
-    read_ahead: VecDeque<Vec<u8>>,
+    read_ahead: VecDeque<Result<Vec<u8>>>,
 }
 
 impl Subscriber {
@@ -101,11 +101,13 @@ impl Subscriber {
     /// - **Lost connection** or **dropped future:** no message is missed or repeated.
     /// - **Ended session:** the subscription is over. What it received is an unbroken run, but a
     ///   new subscriber does not get what was published in between.
+    ///
+    /// In place of a message that cannot be read, it gives an error with that message's path.
     pub async fn receive(&mut self) -> Result<Vec<u8>, Error> {
         loop {
             self.report().await?;
             if let Some(message) = self.read_ahead.pop_front() {
-                return Ok(message);
+                return message;
             }
             if self.unread().is_empty() {
                 self.until_published().await?;
@@ -148,9 +150,8 @@ impl Subscriber {
         let paths: Vec<_> = numbers.iter().map(|&number| self.topic.path_of(number)).collect();
         let messages = self.topic.messages.read_all(&paths).await?;
         for (number, message) in numbers.into_iter().zip(messages) {
-            let missing = || Error::Missing { path: self.topic.path_of(number) };
             self.position = number + 1;
-            self.read_ahead.push_back(message.ok_or_else(missing)?);
+            self.read_ahead.push_back(message);
         }
         Ok(())
     }
@@ -204,7 +205,8 @@ impl Topic {
         }
         let names = self.subscribers.list().await?;
         let paths: Vec<_> = names.iter().map(|name| self.subscribers.child(name)).collect();
-        let positions = self.subscribers.read_all(&paths).await?.into_iter().flatten();
+        let positions = self.subscribers.read_all(&paths).await?.into_iter().map(if_present);
+        let positions = positions.collect::<Result<Vec<_>>>()?.into_iter().flatten();
         // A subscriber that has reported nothing yet holds everything back.
         let slowest = positions.map(|data| String::from_utf8_lossy(&data).parse().unwrap_or(0));
         let slowest = slowest.min().unwrap_or(u64::MAX);

@@ -66,8 +66,8 @@ impl Directory {
         retry(&self.path, |_| self.client.list_and_watch_children(&self.path)).await
     }
 
-    /// The data at each path, or `None` where the node is gone.
-    pub async fn read_all(&self, paths: &[String]) -> Result<Vec<Option<Vec<u8>>>> {
+    /// The data at each path, or why that one node could not be read.
+    pub async fn read_all(&self, paths: &[String]) -> Result<Vec<Result<Vec<u8>>>> {
         let requests = paths.chunks(READS_PER_REQUEST).map(|paths| {
             retry(&self.path, move |_| async move {
                 let mut request = self.client.new_multi_reader();
@@ -77,11 +77,11 @@ impl Directory {
         });
         let results = try_join_all(requests).await?.into_iter().flatten();
         let data = results.zip(paths).map(|(result, path)| match result {
-            MultiReadResult::Data { data, .. } => Ok(Some(data)),
-            MultiReadResult::Error { err } => if_present(Err(Error::at(path, err))),
+            MultiReadResult::Data { data, .. } => Ok(data),
+            MultiReadResult::Error { err } => Err(Error::at(path, err)),
             _ => Err(Error::at(path, zk::Error::MarshallingError)),
         });
-        data.collect()
+        Ok(data.collect())
     }
 
     /// Deletes a node whose name is never used again, so that trying twice is harmless.

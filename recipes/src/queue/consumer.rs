@@ -1,5 +1,6 @@
 //! Claims messages.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -20,6 +21,8 @@ use crate::retry::retry;
 pub struct Consumer {
     queue: Arc<Directory>,
     backlog: Backlog,
+    /// Why messages of the last batch could not be read. The good ones were delivered first.
+    unreadable: VecDeque<Error>,
 }
 
 /// How an attempt to claim a batch ended. It gets all of the messages or none.
@@ -34,7 +37,7 @@ impl Consumer {
     pub async fn open(client: &Client, path: &str) -> Result<Self, Error> {
         let queue = Directory::new(client, path)?;
         queue.ensure(CreateMode::Persistent).await?;
-        Ok(Self { backlog: Backlog::new(queue.clone()), queue })
+        Ok(Self { backlog: Backlog::new(queue.clone()), queue, unreadable: VecDeque::new() })
     }
 
     /// Waits for a message and claims it. No other consumer gets it while the [`Delivery`] and
@@ -60,11 +63,18 @@ impl Consumer {
     pub async fn take_many(&mut self, limit: usize) -> Result<Vec<Delivery>, Error> {
         let mut deliveries = Vec::new();
         while limit > 0 && deliveries.is_empty() {
+            if let Some(error) = self.unreadable.pop_front() {
+                return Err(error);
+            }
             let sequences = self.backlog.next(limit.min(BATCH_MAX)).await?;
             let claims = self.claim(&sequences).await?;
             let paths: Vec<_> = claims.iter().map(Claim::message_path).collect();
-            let messages = claims.into_iter().zip(self.queue.read_all(&paths).await?);
-            deliveries.extend(messages.filter_map(|(claim, data)| Some(claim.deliver(data?))));
+            for (claim, data) in claims.into_iter().zip(self.queue.read_all(&paths).await?) {
+                match data {
+                    Ok(data) => deliveries.push(claim.deliver(data)),
+                    Err(error) => self.unreadable.push_back(error),
+                }
+            }
         }
         Ok(deliveries)
     }

@@ -11,6 +11,7 @@ on_both_servers!(
     a_message_stays_until_the_slowest_has_read_it,
     a_subscriber_gets_nothing_from_before_its_time,
     a_dead_subscriber_holds_nothing_back,
+    an_unreadable_message_is_one_error_in_its_place,
     a_dropped_receive_or_a_lost_connection_misses_nothing,
 );
 
@@ -96,6 +97,18 @@ async fn a_dead_subscriber_holds_nothing_back(fixture: &Fixture) {
         () = swept => {}
     }
     assert_eq!(dying.receive().await, Err(Error::SessionEnded));
+}
+
+async fn an_unreadable_message_is_one_error_in_its_place(fixture: &Fixture) {
+    let (client, mut subscriber) = subscriber(fixture).await;
+    let mut publisher = publisher(fixture).await;
+    publisher.publish("before").await.unwrap();
+    crate::queue::put_unreadable(&client, &format!("{}/messages", fixture.path)).await;
+    publisher.publish("after").await.unwrap();
+
+    assert_eq!(receive(&mut subscriber, 1).await, ["before"]);
+    assert!(matches!(subscriber.receive().await, Err(Error::Refused { .. })));
+    assert_eq!(receive(&mut subscriber, 1).await, ["after"]);
 }
 
 async fn a_dropped_receive_or_a_lost_connection_misses_nothing(fixture: &Fixture) {

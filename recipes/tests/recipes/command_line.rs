@@ -23,7 +23,7 @@ fn start(fixture: &Fixture, subcommand: &str, rest: &[&str]) -> Program {
 }
 
 async fn put_and_take(fixture: &Fixture) {
-    let waiting = start(fixture, "take", &["-n", "6"]);
+    let waiting = start(fixture, "take", &["-n", "6", "--session-timeout-ms", "120000"]);
     start(fixture, "put", &["one", "two words"]).output().await;
     let lines = "\u{feff}three\r\n\n five \nsix";
     start(fixture, "put", &[]).with_input(lines.as_bytes()).await.output().await;

@@ -21,6 +21,7 @@ on_both_servers!(
     a_dropped_put_is_not_mistaken_for_the_next,
     the_largest_requests_fit_and_larger_are_refused,
     a_bad_message_is_named_and_blocks_no_other,
+    an_unreadable_message_does_not_spoil_its_batch,
     a_chroot_is_respected,
 );
 
@@ -217,6 +218,25 @@ async fn a_bad_message_is_named_and_blocks_no_other(fixture: &Fixture) {
         assert_eq!(error.to_string(), format!("{prefix}{number:010}: not authorized"));
     }
     assert_eq!(drain(&mut consumer, 1).await, ["good"]);
+}
+
+/// Adds a message that can be claimed and deleted, but not read.
+pub async fn put_unreadable(client: &Client, queue: &str) {
+    let acl = [Acl::new(Permission::CREATE | Permission::DELETE, AuthId::anyone())];
+    let options = CreateMode::PersistentSequential.with_acls(Acls::new(&acl));
+    client.create(&format!("{queue}/queue-"), b"secret", &options).await.unwrap();
+}
+
+async fn an_unreadable_message_does_not_spoil_its_batch(fixture: &Fixture) {
+    let ((client, mut consumer), mut producer) = (consumer(fixture).await, producer(fixture).await);
+    producer.put("before").await.unwrap();
+    put_unreadable(&client, &fixture.path).await;
+    producer.put("after").await.unwrap();
+
+    let batch = consumer.take_many(10).await.unwrap();
+    assert_eq!(batch.iter().map(|each| text(each.data())).collect::<Vec<_>>(), ["before", "after"]);
+    let error = consumer.take_many(10).await.unwrap_err();
+    assert_eq!(error.to_string(), format!("{}/queue-0000000001: not authorized", fixture.path));
 }
 
 async fn a_chroot_is_respected(fixture: &Fixture) {

@@ -27,7 +27,8 @@ struct Arguments {
 
     /// How long the server keeps what this process holds after it dies
     #[arg(long, global = true, value_name = "MS", default_value_t = 10_000)]
-    session_timeout_ms: u16,
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(i32::MAX)))]
+    session_timeout_ms: u32,
 
     #[command(subcommand)]
     command: Command,
