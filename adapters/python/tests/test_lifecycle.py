@@ -98,10 +98,12 @@ def test_the_token_is_required_and_sent():
             assert http.getresponse().status == 401
 
 
-def test_a_token_in_the_environment_is_not_inherited(monkeypatch):
+def test_the_developers_variables_are_not_inherited(monkeypatch, tmp_path):
     monkeypatch.setenv("ZOOLET_CONTROL_TOKEN", "meant for another server")
+    monkeypatch.setenv("ZOOLET_DATA_DIR", str(tmp_path))
     with Server() as server:
         assert server.sessions() == []
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_closed_server_is_gone():

@@ -31,8 +31,11 @@ class Process:
 
     def __init__(self, arguments: Sequence[str], control_token: str | None) -> None:
         binary = find_binary()
-        # Not an argument, since other users can read those.
-        environment = {**os.environ, "ZOOLET_CONTROL_TOKEN": control_token}
+        # These are meant for the developer's own server, whose data a reset here would wipe.
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("ZOOLET_")}
+        if control_token is not None:
+            # Not an argument, since other users can read those.
+            environment["ZOOLET_CONTROL_TOKEN"] = control_token
         # A file, since a pipe that nobody reads would stall the server once it is full.
         self._log_file = tempfile.TemporaryFile()  # noqa: SIM115
         self.log = ""
@@ -42,7 +45,7 @@ class Process:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log_file,
-                env={name: value for name, value in environment.items() if value is not None},
+                env=environment,
                 # Ctrl-C in a debugger is not meant for the server.
                 start_new_session=True,
             )

@@ -61,8 +61,12 @@ final class ServerProcess {
         List<String> command = new ArrayList<>(List.of(Binary.locate(), "--stop-with-stdin"));
         command.addAll(arguments);
         ProcessBuilder builder = new ProcessBuilder(command);
-        // Other users can read a command line. A null token also removes an inherited one.
-        builder.environment().compute("ZOOLET_CONTROL_TOKEN", (name, inherited) -> controlToken);
+        // These are meant for the developer's own server, whose data a reset here would wipe.
+        builder.environment().keySet().removeIf(name -> name.startsWith("ZOOLET_"));
+        if (controlToken != null) {
+            // Not an argument, since other users can read those.
+            builder.environment().put("ZOOLET_CONTROL_TOKEN", controlToken);
+        }
         try {
             return builder.start();
         } catch (IOException e) {

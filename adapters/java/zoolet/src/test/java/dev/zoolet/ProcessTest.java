@@ -57,6 +57,16 @@ class ProcessTest {
     }
 
     @Test
+    void theDevelopersVariablesAreNotInherited(@TempDir Path directory) throws Exception {
+        ProcessBuilder command = Owner.command();
+        command.environment().put("ZOOLET_DATA_DIR", directory.toString());
+        Process owner = command.start();
+        owner.getOutputStream().close();
+        assertEquals(0, owner.waitFor());
+        assertEquals(List.of(), List.of(directory.toFile().list()));
+    }
+
+    @Test
     void closingEndsTheProcessAndMayBeRepeated() {
         Set<ProcessHandle> before = children();
         ZooletServer server = ZooletServer.start();
