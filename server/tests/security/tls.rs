@@ -34,6 +34,7 @@ impl Site {
     ) -> Result<Client, String> {
         let mut roots = RootCertStore::empty();
         roots.add(self.authority.chain[0].clone()).unwrap();
+        #[allow(deprecated, reason = "ring is the one provider there is")]
         let config =
             ClientConfig::builder_with_protocol_versions(versions).with_root_certificates(roots);
         let config = match holder {

@@ -83,16 +83,21 @@ pub fn hoard(server: &Capped) -> Result<String> {
 }
 
 pub fn stalled(server: &Capped) -> Result<String> {
-    // Their events come to more than the cap.
-    const WRITES: usize = 600_000;
+    // Their events would come to more than the cap.
+    const ROUNDS_MAX: usize = 600;
     let (mut watcher, mut writer) = (server.connect()?, server.connect()?);
     let paths: Vec<_> = (0..1000).map(|index| format!("/{index:01000}")).collect();
     pipeline(&mut writer, paths.iter().map(|path| create(path, b"")))?;
     let watch = Request::AddWatch { path: Some("/".into()), mode: WatchMode::RECURSIVE };
     pipeline(&mut watcher, [watch])?;
-    pipeline(&mut writer, paths.iter().cycle().take(WRITES).map(|path| set_data(path, b"")))?;
-    ensure!(server.logged("zoolet.maxOutboxBytes")? == 1, "the watcher was not cut off");
+    let mut rounds = 0;
+    // No longer than it takes, because the watcher's session is running out meanwhile.
+    while server.logged("zoolet.maxOutboxBytes")? == 0 {
+        ensure!(rounds < ROUNDS_MAX, "the watcher was not cut off");
+        pipeline(&mut writer, paths.iter().map(|path| set_data(path, b"")))?;
+        rounds += 1;
+    }
     let answer = watcher.resume(server.address())?.call(&Request::Ping)?;
     ensure!(answer.header.error == ErrorCode::OK, "the watcher lost its session");
-    Ok("The watcher was disconnected, and kept its session".into())
+    Ok(format!("The watcher was disconnected after {rounds} MB of events, and kept its session"))
 }

@@ -89,6 +89,8 @@ impl Parser<'_> {
                 self.rest = end.ok_or_else(|| self.error("a comment is never closed"))?.1;
             } else if self.rest.starts_with('/') {
                 self.rest = self.rest.trim_start_matches(|c| c != '\n' && c != '\r');
+            } else if self.rest.starts_with('#') {
+                return Err(self.error("a comment begins with //, and not with #"));
             } else {
                 return Ok(());
             }
@@ -223,6 +225,7 @@ mod tests {
         );
         check("Server { M required\nuser_a=\"b;\n};", "line 2: a quote is never closed");
         check("\n/* Server", "line 2: a comment is never closed");
+        check("# users", "line 1: a comment begins with //, and not with #");
         check("A {};\nA {};", "line 2: a second section has this name");
         check(
             "Server { M required user_a=\"${pw}\"; };",
