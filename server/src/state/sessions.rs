@@ -44,12 +44,16 @@ impl Session {
 
     /// In the order in which Apache lists and deletes them: that of a clone of its set.
     pub fn ephemerals(&self) -> Vec<&str> {
-        let copy = HashOrder::for_clone_of(self.ephemerals.len());
-        let mut paths: Vec<_> = self.ephemerals.iter().collect();
-        paths.sort_by_cached_key(|(path, arrival)| {
-            (copy.bucket(super::hash_order::hash(path)), self.ephemeral_order.rank(path, **arrival))
-        });
-        paths.into_iter().map(|(path, _)| &**path).collect()
+        let mut owned: Vec<_> = self.ephemerals.iter().collect();
+        owned.sort_by_cached_key(|(path, arrival)| self.ephemeral_order.rank(path, **arrival));
+        let mut paths: Vec<&str> = owned.into_iter().map(|(path, _)| &**path).collect();
+        // The clone has room for all, but a crowded bucket may still make it double.
+        let mut clone = HashOrder::for_clone_of(paths.len());
+        for (index, path) in paths.iter().enumerate() {
+            clone.admit(path, paths[..index].iter().copied());
+        }
+        paths.sort_by_cached_key(|path| clone.bucket(super::hash_order::hash(path)));
+        paths
     }
 
     pub(super) fn own(&mut self, path: &str) {
