@@ -38,12 +38,8 @@ impl Requests {
                 0 => index.to_string(),
                 1 => format!("lock-{index:010}"),
                 2 => format!("_c_{:x}-é", self.rng.u64(..)),
-                _ => format!(
-                    "{}{}{}",
-                    index / 4,
-                    ["Aa", "BB"][index % 2],
-                    ["Aa", "BB"][index / 2 % 2]
-                ),
+                // Pairs with one hash. Larger groups now and then fill a bucket that Java makes a tree.
+                _ => format!("{}{}", index / 2, ["Aa", "BB"][index % 2]),
             })
             .collect();
         let create = |name: &String| format!(" | create {parent}/{name} flags={flags}");
