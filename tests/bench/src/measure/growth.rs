@@ -140,7 +140,7 @@ fn fairness() -> Result<String> {
     let flooding = std::thread::spawn(move || flood.run(&read, 2048, Until::Elapsed(WATCHING)));
     let mut waits = Vec::new();
     while !flooding.is_finished() {
-        waits.push(seconds(|| Ok(drop(pinger.call(&Request::Ping)?)))?);
+        waits.push(seconds(|| Ok(pinger.call(&Request::Ping).map(drop)?))?);
         std::thread::sleep(Duration::from_millis(1));
     }
     let flood = Unit::PerSecond.show(rate(&flooding.join().expect("the flood does not panic")?));
