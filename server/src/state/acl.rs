@@ -1,7 +1,7 @@
 //! Access control lists: which are valid, and how they are shared between nodes.
 
 use std::ops::Deref;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use foldhash::{HashSet, HashSetExt};
 use zoolet_protocol::{Acl, ErrorCode};
@@ -12,22 +12,24 @@ use super::{Identities, Settings};
 /// How many bytes the `auth` scheme may add to the ACLs of one request.
 pub(super) const EXPANSION_BYTES_MAX: usize = 1 << 20;
 
-/// A node's ACL. Clones share one list.
+static OPEN: [Acl<'static>; 1] = [Acl::OPEN];
+
+/// A node's ACL. Clones share one list. The usual, open one is `None`, and so costs nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct AclList(Arc<Vec<Acl<'static>>>);
+pub(crate) struct AclList(Option<Arc<Vec<Acl<'static>>>>);
 
 impl AclList {
     pub fn new(entries: Vec<Acl<'static>>) -> Self {
-        if entries == [Acl::OPEN] { Self::open() } else { Self(Arc::new(entries)) }
+        Self((entries != OPEN).then(|| Arc::new(entries)))
     }
 
     /// Everything to everyone.
     pub fn open() -> Self {
-        OPEN.clone()
+        Self(None)
     }
 
     pub fn is_open(&self) -> bool {
-        Arc::ptr_eq(&self.0, &OPEN.0)
+        self.0.is_none()
     }
 
     /// Checks the list in a request, drops repeats, and replaces `auth` by the caller's logins,
@@ -38,7 +40,7 @@ impl AclList {
         settings: &Settings,
         expansion_budget: &mut usize,
     ) -> Result<Self, ErrorCode> {
-        if requested == [Acl::OPEN] {
+        if requested == OPEN {
             return Ok(Self::open());
         }
         if compares_a_null(requested) {
@@ -82,13 +84,11 @@ impl AclList {
     }
 }
 
-static OPEN: LazyLock<AclList> = LazyLock::new(|| AclList(Arc::new(vec![Acl::OPEN])));
-
 impl Deref for AclList {
     type Target = [Acl<'static>];
 
     fn deref(&self) -> &Self::Target {
-        &self.0
+        self.0.as_deref().map_or(&OPEN, Vec::as_slice)
     }
 }
 
@@ -175,7 +175,8 @@ impl AclTable {
     }
 
     pub fn sweep(&mut self) {
-        let unused = self.lists.extract_if(|list| Arc::strong_count(&list.0) == 1);
+        let unused =
+            self.lists.extract_if(|list| list.0.as_ref().map(Arc::strong_count) == Some(1));
         self.bytes -= unused.map(|list| list.bytes()).sum::<usize>();
         self.sweep_at_bytes = self.bytes * 2 + 4096;
     }

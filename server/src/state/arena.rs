@@ -4,7 +4,9 @@
 //! checkpoint hold one moment of the tree while clients go on.
 
 use std::ops::{Index, IndexMut};
-use std::sync::Arc;
+
+// With no weak count, it takes no atomic write to find that a chunk is not shared.
+use triomphe::Arc;
 
 const CHUNK_SLOTS: usize = 128;
 

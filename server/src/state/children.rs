@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use zoolet_protocol::Encode;
 
 use super::Node;
 use super::arena::{Arena, SlotId};
@@ -23,8 +24,14 @@ pub(super) struct Children {
     by_name: HashTable<Child>,
     hasher: RandomState,
     order: HashOrder,
-    /// Sorted when first asked for, and kept until the children change.
-    listing: OnceLock<Box<[SlotId]>>,
+    /// Worked out when first asked for, and kept until the children change.
+    listing: OnceLock<Box<Listing>>,
+}
+
+#[derive(Clone, Debug)]
+struct Listing {
+    ids: Box<[SlotId]>,
+    encoded_names: OnceLock<Box<[u8]>>,
 }
 
 impl Default for Children {
@@ -43,9 +50,10 @@ impl Children {
         self.by_name.len()
     }
 
-    pub fn find(&self, name: &str, nodes: &Arena<Node>) -> Option<SlotId> {
+    #[inline]
+    pub fn find(&self, name: &[u8], nodes: &Arena<Node>) -> Option<SlotId> {
         let hash = self.hasher.hash_one(name);
-        self.by_name.find(hash, |child| nodes[child.id].name() == name).map(|child| child.id)
+        self.by_name.find(hash, |child| key(child.id, nodes) == name).map(|child| child.id)
     }
 
     /// No child may have the name of `id` yet.
@@ -53,31 +61,53 @@ impl Children {
         let name_of = |child: &Child| nodes[child.id].name();
         let name = nodes[id].name();
         let arrival = self.order.admit(name, self.by_name.iter().map(name_of));
-        let rehash = |child: &Child| self.hasher.hash_one(name_of(child));
-        self.by_name.insert_unique(self.hasher.hash_one(name), Child { id, arrival }, rehash);
+        let rehash = |child: &Child| self.hasher.hash_one(key(child.id, nodes));
+        let child = Child { id, arrival };
+        self.by_name.insert_unique(rehash(&child), child, rehash);
         self.listing.take();
     }
 
     pub fn remove(&mut self, id: SlotId, nodes: &Arena<Node>) {
-        let hash = self.hasher.hash_one(nodes[id].name());
+        let hash = self.hasher.hash_one(key(id, nodes));
         if let Ok(entry) = self.by_name.find_entry(hash, |child| child.id == id) {
             entry.remove();
         }
         // A drained queue gives its room back, and is quick to list again.
         if self.by_name.capacity() > 64 + self.len() * 8 {
-            let rehash = |child: &Child| self.hasher.hash_one(nodes[child.id].name());
+            let rehash = |child: &Child| self.hasher.hash_one(key(child.id, nodes));
             self.by_name.shrink_to(self.by_name.len() * 2, rehash);
         }
         self.listing.take();
     }
 
     pub fn listing(&self, nodes: &Arena<Node>) -> &[SlotId] {
+        &self.sorted(nodes).ids
+    }
+
+    /// The listing as a jute vector of names.
+    pub fn encoded_names(&self, nodes: &Arena<Node>) -> &[u8] {
+        let Listing { ids, encoded_names } = self.sorted(nodes);
+        encoded_names.get_or_init(|| {
+            let mut bytes = Vec::new();
+            (ids.len() as i32).encode(&mut bytes);
+            ids.iter().for_each(|id| key(*id, nodes).encode(&mut bytes));
+            bytes.into()
+        })
+    }
+
+    fn sorted(&self, nodes: &Arena<Node>) -> &Listing {
         self.listing.get_or_init(|| {
             let rank = |child: &Child| self.order.rank(nodes[child.id].name(), child.arrival);
             let mut ranked: Vec<_> =
                 self.by_name.iter().map(|child| (rank(child), child.id)).collect();
             ranked.sort_unstable_by_key(|(rank, _)| *rank);
-            ranked.iter().map(|(_, id)| *id).collect()
+            let ids = ranked.iter().map(|(_, id)| *id).collect();
+            Box::new(Listing { ids, encoded_names: OnceLock::new() })
         })
     }
+}
+
+#[inline]
+fn key(id: SlotId, nodes: &Arena<Node>) -> &[u8] {
+    nodes[id].name().as_bytes()
 }

@@ -5,7 +5,11 @@
 
 /// Java's `String.hashCode`.
 pub(super) fn hash(text: &str) -> u32 {
-    text.encode_utf16().fold(0, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
+    let step = |hash: u32, unit: u16| hash.wrapping_mul(31).wrapping_add(unit.into());
+    match text.is_ascii() {
+        true => text.bytes().map(u16::from).fold(0, step),
+        false => text.encode_utf16().fold(0, step),
+    }
 }
 
 /// What there is to remember of a set's history.

@@ -1,8 +1,7 @@
 //! One node of the tree.
 
-use std::sync::Arc;
-
 use compact_str::CompactString;
+use triomphe::Arc;
 use zoolet_protocol::{SessionId, Stat, Zxid};
 
 use super::AclList;

@@ -2,12 +2,32 @@
 
 use std::borrow::Cow;
 
-use zoolet_protocol::{ErrorCode, List, OpResult, Perms, Request, Response, Results, Str};
+use zoolet_protocol::{Encode, ErrorCode, OpResult, Perms, Request, Response, Results, Stat, Str};
 
 use super::serve::{Call, required};
 use super::{Node, State, WatchKind};
 
+/// A part of a reply that is kept in its wire form.
+pub(super) struct Encoded<'a>(&'a [u8]);
+
+impl Encode for Encoded<'_> {
+    fn encode(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(self.0);
+    }
+}
+
 impl State {
+    /// Answers getChildren and getChildren2.
+    pub(super) fn list(
+        &self,
+        call: Call,
+        path: &Str<'_>,
+    ) -> Result<(Encoded<'_>, Stat), ErrorCode> {
+        let node = self.permitted(call, required(path)?, Perms::READ)?;
+        Ok((Encoded(self.tree.encoded_names(node)), node.stat()))
+    }
+
+    /// Answers the other reads, and those in a multiRead.
     pub(super) fn read<'a>(
         &'a self,
         call: Call,
@@ -24,11 +44,9 @@ impl State {
             }
             Request::Exists { path, .. } => Response::Stat { stat: readable(path)?.stat() },
             Request::GetChildren { path, .. } => {
-                Response::Children { names: self.names(readable(path)?) }
-            }
-            Request::GetChildren2 { path, .. } => {
-                let node = readable(path)?;
-                Response::Children2 { names: self.names(node), stat: node.stat() }
+                let children = self.tree.children(readable(path)?);
+                let names = children.map(|child| Some(child.name().into())).collect();
+                Response::Children { names: Some(names) }
             }
             Request::GetAcl { path } => {
                 let node =
@@ -94,10 +112,6 @@ impl State {
             self.caller(call).require(perms, &node.acl, &self.settings)?;
         }
         Ok(node)
-    }
-
-    fn names<'a>(&'a self, node: &'a Node) -> List<Str<'a>> {
-        Some(self.tree.children(node).map(|child| Some(child.name().into())).collect())
     }
 
     fn descendants(&self, path: &str) -> usize {

@@ -1,6 +1,8 @@
 //! Where every request of a connected session comes in.
 
-use zoolet_protocol::{ErrorCode, OpCode, ReplyHeader, Request, Response, SessionId, Str, Zxid};
+use zoolet_protocol::{
+    Encode, ErrorCode, OpCode, ReplyHeader, Request, Response, SessionId, Str, Zxid,
+};
 
 use super::decoding::is_refused_without_zxid;
 use super::reads::requested_watch;
@@ -36,9 +38,22 @@ impl Call {
         result: Result<Response<'_>, ErrorCode>,
         effects: &mut impl Effects,
     ) -> Outcome {
+        self.reply_with(zxid, &result, effects)
+    }
+
+    #[inline]
+    fn reply_with(
+        self,
+        zxid: Zxid,
+        result: &Result<impl Encode, ErrorCode>,
+        effects: &mut impl Effects,
+    ) -> Outcome {
         let error = result.as_ref().err().copied().unwrap_or(ErrorCode::OK);
         let header = ReplyHeader { xid: self.xid, zxid, error };
-        effects.reply(self.connection, &(header, result.as_ref().unwrap_or(&Response::Empty)));
+        match result {
+            Ok(body) => effects.reply(self.connection, &(header, body)),
+            Err(_) => effects.reply(self.connection, &header),
+        }
         error.into()
     }
 }
@@ -135,12 +150,24 @@ impl State {
         request: &Request<'_>,
         effects: &mut impl Effects,
     ) -> Outcome {
-        let Some((path, kind, also_on)) = requested_watch(request) else {
-            return call.reply(self.zxid, self.read(call, request), effects);
+        let watch = requested_watch(request);
+        if watch.is_some()
+            && let Err(error) = self.check_watch_room(call)
+        {
+            return call.reply(self.zxid, Err(error), effects);
+        }
+        let outcome = match request {
+            Request::GetChildren { path, .. } => {
+                call.reply_with(self.zxid, &self.list(call, path).map(|(names, _)| names), effects)
+            }
+            Request::GetChildren2 { path, .. } => {
+                call.reply_with(self.zxid, &self.list(call, path), effects)
+            }
+            _ => call.reply_with(self.zxid, &self.read(call, request), effects),
         };
-        let result = self.check_watch_room(call).and_then(|()| self.read(call, request));
-        let outcome = call.reply(self.zxid, result, effects);
-        if outcome.error == ErrorCode::OK || Some(outcome.error) == also_on {
+        if let Some((path, kind, also_on)) = watch
+            && (outcome.error == ErrorCode::OK || Some(outcome.error) == also_on)
+        {
             self.watches.add(call.session, path, kind);
         }
         outcome

@@ -3,8 +3,8 @@
 //! A copy costs one pointer for every 128 nodes. Nothing here recurses, so depth is no danger.
 
 use std::convert::Infallible;
-use std::sync::Arc;
 
+use triomphe::Arc;
 use zoolet_protocol::{Acl, Perms, path};
 
 use super::arena::{Arena, SlotId};
@@ -86,10 +86,16 @@ impl Tree {
         listing.unwrap_or_default().iter().map(|id| &self.nodes[*id])
     }
 
+    /// The names of the children, encoded as getChildren gives them.
+    pub fn encoded_names<'a>(&'a self, node: &'a Node) -> &'a [u8] {
+        const NO_NAMES: &[u8] = &0_i32.to_be_bytes();
+        node.children.as_ref().map_or(NO_NAMES, |children| children.encoded_names(&self.nodes))
+    }
+
     /// Adds a node, and returns its parent, whose stat is the caller's to update.
     pub fn insert(&mut self, path: &str, mut node: Node) -> Result<&mut Node, InsertError> {
         let (parent, name) = self.find_parent(path).ok_or(InsertError::NoParent)?;
-        if name.is_empty() || self.child(parent, name).is_some() {
+        if name.is_empty() || self.child(parent, name.as_bytes()).is_some() {
             return Err(InsertError::Exists);
         }
         node.name = name.into();
@@ -103,7 +109,8 @@ impl Tree {
     /// Takes out a childless node other than the root.
     pub fn remove(&mut self, path: &str) -> Option<Node> {
         let (parent, name) = self.find_parent(path)?;
-        let id = self.child(parent, name).filter(|id| self.nodes[*id].child_count() == 0)?;
+        let id =
+            self.child(parent, name.as_bytes()).filter(|id| self.nodes[*id].child_count() == 0)?;
         self.edit_children(parent, |children, nodes| children.remove(id, nodes));
         let node = self.nodes.remove(id);
         self.prefix_bytes -= path.len() - name.len();
@@ -161,7 +168,11 @@ impl Tree {
     fn find(&self, path: &str) -> Option<SlotId> {
         match path {
             "" | "/" => Some(ROOT),
-            _ => path.strip_prefix('/')?.split('/').try_fold(ROOT, |id, name| self.child(id, name)),
+            _ => {
+                // Names are short, and for those a search by bytes is the quicker one.
+                let mut names = path.strip_prefix('/')?.as_bytes().split(|byte| *byte == b'/');
+                names.try_fold(ROOT, |id, name| self.child(id, name))
+            }
         }
     }
 
@@ -170,7 +181,8 @@ impl Tree {
         Some((self.find(parent)?, name))
     }
 
-    fn child(&self, parent: SlotId, name: &str) -> Option<SlotId> {
+    #[inline]
+    fn child(&self, parent: SlotId, name: &[u8]) -> Option<SlotId> {
         self.nodes[parent].children.as_ref()?.find(name, &self.nodes)
     }
 
