@@ -16,7 +16,7 @@ const ERRORS =
   `NoNode NodeExists BadVersion NotEmpty NoAuth ConnectionLoss SessionExpired SessionMoved OperationTimeout
   QuotaExceeded Throttled SystemError`.split(/\s+/);
 const ACTIONS = {
-  "drop-reply": "Apply it, lose the reply",
+  "drop-reply": "Lose the reply",
   "drop-request": "Lose the request",
   error: "Return an error",
   delay: "Delay it",

@@ -85,7 +85,7 @@ function row({ id, address, partitioned, timeoutMs, ephemerals, watches }, items
   return h(
     "tr",
     { key: id },
-    h("td", {}, sessionLink(id)),
+    h("td", {}, sessionLink(id), h("div", {}, h("a", { href: journalHref({ session: id }) }, "Journal"))),
     h("td", {}, h(`span.badge.${tone}`, {}, state)),
     h("td.mono", {}, address ?? "–"),
     h("td", {}, `${timeoutMs / 1000} s`),
@@ -99,6 +99,6 @@ function row({ id, address, partitioned, timeoutMs, ephemerals, watches }, items
       {},
       list(watches, ({ path, kind }) => [nodeLink(path), " ", h("span.badge", {}, kind)]),
     ),
-    h("td", {}, h("div.row", {}, actions, h("a", { href: journalHref({ session: id }) }, "Journal"))),
+    h("td", {}, h("div.row", {}, actions)),
   );
 }
