@@ -48,6 +48,7 @@ impl<T: Clone> Arena<T> {
     pub fn insert(&mut self, value: T) -> SlotId {
         let id = self.free;
         if id.place().0 == self.chunks.len() {
+            widen_heap();
             let link = |index| Slot::Free { next: SlotId(id.0 + index as u32 + 1) };
             self.chunks.push(Arc::new(std::array::from_fn(link)));
         }
@@ -68,10 +69,23 @@ impl<T: Clone> Arena<T> {
         }
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.chunks.iter().flat_map(|chunk| chunk.iter()).filter_map(|slot| match slot {
+            Slot::Used(value) => Some(value),
+            Slot::Free { .. } => None,
+        })
+    }
+
     fn slot_mut(&mut self, id: SlotId) -> &mut Slot<T> {
         let (chunk, index) = id.place();
         &mut Arc::make_mut(&mut self.chunks[chunk])[index]
     }
+}
+
+/// glibc grows a thread's heap by one system call for each page. A block that is taken and given
+/// back makes room in one call for a chunk and what its values own.
+fn widen_heap() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(64 << 10)));
 }
 
 impl<T> Index<SlotId> for Arena<T> {

@@ -95,13 +95,18 @@ impl Children {
         })
     }
 
+    /// The `wanted` part of the listing. It sorts no more than that, and keeps nothing.
+    pub fn select(&self, nodes: &Arena<Node>, wanted: impl Fn(&Node) -> bool) -> Vec<SlotId> {
+        let rank = |child: &Child| self.order.rank(nodes[child.id].name(), child.arrival);
+        let selected = self.by_name.iter().filter(|child| wanted(&nodes[child.id]));
+        let mut ranked: Vec<_> = selected.map(|child| (rank(child), child.id)).collect();
+        ranked.sort_unstable_by_key(|(rank, _)| *rank);
+        ranked.iter().map(|(_, id)| *id).collect()
+    }
+
     fn sorted(&self, nodes: &Arena<Node>) -> &Listing {
         self.listing.get_or_init(|| {
-            let rank = |child: &Child| self.order.rank(nodes[child.id].name(), child.arrival);
-            let mut ranked: Vec<_> =
-                self.by_name.iter().map(|child| (rank(child), child.id)).collect();
-            ranked.sort_unstable_by_key(|(rank, _)| *rank);
-            let ids = ranked.iter().map(|(_, id)| *id).collect();
+            let ids = self.select(nodes, |_| true).into();
             Box::new(Listing { ids, encoded_names: OnceLock::new() })
         })
     }

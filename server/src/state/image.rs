@@ -2,6 +2,7 @@
 
 use zoolet_protocol::{Encode, SessionId, Zxid};
 
+use super::quota::Quotas;
 use super::sessions::Sessions;
 use super::{ConnectionId, Effects, Event, Node, NodeKind, Now, Settings, State, Tree, Txn};
 
@@ -71,22 +72,17 @@ impl State {
             self.expire(session, now, effects);
         }
         self.tree = tree;
-        self.quotas = Default::default();
         self.reaper = Default::default();
-        let newest = self.index_tree();
-        self.zxid = Zxid(self.zxid.max(newest).0.saturating_add(1));
+        self.index_tree();
+        let changes = self.tree.nodes().map(|node| node.stored.mzxid.max(node.stored.pzxid));
+        self.zxid = Zxid(changes.fold(self.zxid, Zxid::max).0.saturating_add(1));
         self.settle_strays();
     }
 
-    /// Works out what the state keeps beside the tree, and returns the newest zxid in the tree.
-    fn index_tree(&mut self) -> Zxid {
-        let mut newest = Zxid(0);
-        self.tree.clone().walk("/", |path, node| {
-            newest = newest.max(node.stored.mzxid).max(node.stored.pzxid);
-            self.index(path, node.kind());
-            self.quotas.index(path);
-        });
-        newest
+    /// Works out what the state keeps beside the tree.
+    fn index_tree(&mut self) {
+        self.quotas = Quotas::of(&self.tree);
+        self.tree.clone().walk_but_persistent_leaves(|path, node| self.index(path, node.kind()));
     }
 
     /// Hands each stray to its session if that has turned up since, and deletes the rest.

@@ -32,8 +32,14 @@ impl Usage {
 pub(super) struct Quotas(HashSet<Box<str>>);
 
 impl Quotas {
+    pub fn of(tree: &Tree) -> Self {
+        let mut quotas = Self::default();
+        tree.walk(ROOT, |path, _| quotas.index(path));
+        quotas
+    }
+
     /// Notes a node that exists, in case it is a limits node.
-    pub fn index(&mut self, path: &str) {
+    fn index(&mut self, path: &str) {
         if let Some(subject) = subject(path, LIMITS) {
             self.0.insert(subject.into());
         }

@@ -9,7 +9,7 @@ use zoolet_protocol::{Acl, Perms, path};
 
 use super::arena::{Arena, SlotId};
 use super::children::Children;
-use super::{AclList, Node, StoredStat};
+use super::{AclList, Node, NodeKind, StoredStat};
 
 const ROOT: SlotId = SlotId::FIRST;
 /// Roughly what a node takes besides its name and data.
@@ -135,12 +135,41 @@ impl Tree {
     pub fn try_walk<'a, E>(
         &'a self,
         top: &str,
+        visit: impl FnMut(&str, &'a Node) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.descend(top, |parent| self.children(parent), visit)
+    }
+
+    /// [`Tree::try_walk`] for a visitor that cannot fail.
+    pub fn walk<'a>(&'a self, top: &str, visit: impl FnMut(&str, &'a Node)) {
+        let Ok(()) = self.try_walk(top, infallible(visit));
+    }
+
+    /// Walks the whole tree, but passes over persistent leaves, which are most of a large one.
+    pub fn walk_but_persistent_leaves<'a>(&'a self, visit: impl FnMut(&str, &'a Node)) {
+        let wanted = |node: &Node| node.child_count() > 0 || node.kind() != NodeKind::Persistent;
+        let children = |parent: &Node| {
+            let ids = parent.children.as_ref().map(|all| all.select(&self.nodes, wanted));
+            ids.unwrap_or_default().into_iter().map(|id| &self.nodes[id])
+        };
+        let Ok(()) = self.descend("/", children, infallible(visit));
+    }
+
+    /// Every node, in no set order.
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.nodes.values()
+    }
+
+    fn descend<'a, E, I: Iterator<Item = &'a Node>>(
+        &'a self,
+        top: &str,
+        children: impl Fn(&'a Node) -> I,
         mut visit: impl FnMut(&str, &'a Node) -> Result<(), E>,
     ) -> Result<(), E> {
         let Some(node) = self.get(top) else { return Ok(()) };
         visit(top, node)?;
         let mut path = top.trim_end_matches('/').to_owned();
-        let mut levels = vec![(self.children(node), path.len())];
+        let mut levels = vec![(children(node), path.len())];
         while let Some((siblings, parent_len)) = levels.last_mut() {
             let Some(node) = siblings.next() else {
                 levels.pop();
@@ -151,18 +180,10 @@ impl Tree {
             path.push_str(node.name());
             visit(&path, node)?;
             if node.child_count() > 0 {
-                levels.push((self.children(node), path.len()));
+                levels.push((children(node), path.len()));
             }
         }
         Ok(())
-    }
-
-    /// [`Tree::try_walk`] for a visitor that cannot fail.
-    pub fn walk<'a>(&'a self, top: &str, mut visit: impl FnMut(&str, &'a Node)) {
-        let Ok(()) = self.try_walk(top, |path, node| {
-            visit(path, node);
-            Ok::<(), Infallible>(())
-        });
     }
 
     fn find(&self, path: &str) -> Option<SlotId> {
@@ -191,6 +212,15 @@ impl Tree {
         let mut children = self.nodes[parent].children.take().unwrap_or_default();
         edit(Arc::make_mut(&mut children), &self.nodes);
         self.nodes[parent].children = Some(children);
+    }
+}
+
+fn infallible<'a>(
+    mut visit: impl FnMut(&str, &'a Node),
+) -> impl FnMut(&str, &'a Node) -> Result<(), Infallible> {
+    move |path, node| {
+        visit(path, node);
+        Ok(())
     }
 }
 
