@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use zoolet_protocol::{EventType, Perms, SessionId, Stat, Zxid, path};
 
 use super::quota::Usage;
-use super::{AclList, Change, Effects, Event, Node, NodeKind, Now, State, StoredStat, Txn};
+use super::{AclList, Change, Effects, Event, Node, NodeKind, Now, State, StoredStat, Tree, Txn};
 
 impl State {
     /// Makes `change` the next transaction. `applied` gets each change that takes effect, with the
@@ -136,6 +136,8 @@ impl State {
     pub(super) fn index(&mut self, path: &str, kind: NodeKind) {
         match kind {
             NodeKind::Persistent => {}
+            // Whatever kind a file gives these, the rest of the tree hangs on them.
+            _ if Tree::BUILT_IN.contains(&path) => {}
             NodeKind::Ephemeral(owner) => match self.sessions.get_mut(owner) {
                 Some(session) => session.own(path),
                 None => self.strays.push(path.to_owned()),

@@ -9,7 +9,7 @@ use super::{Change, Effects, Node, NodeKind, Now, Settings, State};
 
 #[derive(Debug, Default)]
 pub(super) struct Reaper {
-    /// Every container and TTL node.
+    /// Every container and TTL node that is not built in.
     paths: BTreeSet<Box<str>>,
     /// Rounds fall on multiples of the interval. None is due before the first node has come.
     next_run_ms: Option<i64>,
@@ -51,8 +51,9 @@ impl State {
     pub(super) fn reap_fully(&mut self, now: Now, effects: &mut impl Effects) {
         let mut gone = self.reap(now, effects);
         while !gone.is_empty() {
+            let parents = gone.iter().filter_map(|child| Some(path::split(child)?.0));
             let parents: BTreeSet<_> =
-                gone.iter().filter_map(|child| Some(path::split(child)?.0)).collect();
+                parents.filter(|parent| self.reaper.paths.contains(*parent)).collect();
             gone = self.delete_spent(self.spent_among(parents.into_iter(), now), now, effects);
         }
     }

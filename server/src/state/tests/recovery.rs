@@ -1,10 +1,10 @@
 //! Images and replay, on which the guide's promise of reliability rests.
 
 use fastrand::Rng;
-use zoolet_protocol::{Acl, Perms, Request, Zxid};
+use zoolet_protocol::{Acl, Perms, Request, SessionId, Zxid, path};
 
 use super::world::*;
-use crate::state::{Settings, State, Tree};
+use crate::state::{AclList, Node, NodeKind, Settings, State, StoredStat, Tree};
 
 fn random_write<'a>(rng: &mut Rng) -> Request<'a> {
     let paths = ["/a", "/b", "/a/a", "/a/b", "/b/a", "/a/a/a"];
@@ -73,6 +73,31 @@ fn after_a_restart_a_session_has_a_full_timeout_and_its_ephemerals() {
     assert!(world.has("/e") && world.has("/t"));
     world.pass(40_000);
     assert!(!world.has("/e") && !world.has("/t"));
+}
+
+#[test]
+fn built_in_nodes_stay_whatever_kind_a_file_gives_them() {
+    let kinds = [NodeKind::Ephemeral(SessionId(7)), NodeKind::Container, NodeKind::Ttl { ms: 1 }];
+    for (built_in, kind) in
+        Tree::BUILT_IN.into_iter().flat_map(|path| kinds.map(|kind| (path, kind)))
+    {
+        let mut world = World::new();
+        let client = world.connect();
+        let child = path::join(built_in, "child");
+        world.ok(client, [create("/kept", b"")]);
+        let mut image = world.state.image();
+        let stored = StoredStat::created(Zxid(1), 0, NodeKind::Ttl { ms: 1 });
+        let parent = image.tree.insert(&child, Node::new(None, AclList::open(), stored)).unwrap();
+        (parent.stored.owner, parent.stored.children_created) = (kind.owner(), 1);
+
+        world.state = State::from_image(Settings::default(), image, world.now);
+        world.state.finish_recovery(world.now);
+        world.state.leap(world.now, &mut world.outputs);
+        assert!(!world.has(&child), "{built_in} as {kind:?}");
+        for path in Tree::BUILT_IN.into_iter().chain(["/kept"]) {
+            assert!(world.has(path), "{path} went, with {built_in} as {kind:?}");
+        }
+    }
 }
 
 #[test]
