@@ -1,5 +1,6 @@
 //! The flags that describe a server, shared by every command that starts one.
 
+use std::env;
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,6 +8,9 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
 use zoolet::{Config, Lag, Release};
+
+/// Not read by clap, since a throwaway server must tell it from the flag.
+const DATA_DIR_VARIABLE: &str = "ZOOLET_DATA_DIR";
 
 #[derive(Args)]
 #[command(next_help_heading = "Server options")]
@@ -35,7 +39,10 @@ pub struct ServerOptions {
     lag_seed: Option<u64>,
 
     /// Keep the data in DIR, in Apache ZooKeeper's format, not only in memory
-    #[arg(long, value_name = "DIR", env = "ZOOLET_DATA_DIR", value_hint = ValueHint::DirPath)]
+    ///
+    /// A server that runs by itself also takes it from ZOOLET_DATA_DIR, or else from the zoo.cfg. A
+    /// throwaway server, as of `zoolet run`, writes only where this flag or --set says.
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub data_dir: Option<PathBuf>,
 
     /// Read Apache ZooKeeper's zoo.cfg, and take Apache's defaults with it
@@ -82,14 +89,37 @@ pub struct ServerOptions {
 impl ServerOptions {
     /// The zoo.cfg or else the developer's defaults, with the flags on top.
     pub fn to_config(&self) -> Result<Config> {
-        self.apply(match &self.config {
+        self.apply(self.base()?)
+    }
+
+    /// For a server that lasts for one run. The directories and ports of the zoo.cfg, and the
+    /// directory in the environment, belong to another server, whose data a reset would replace.
+    pub fn to_throwaway_config(&self) -> Result<Config> {
+        let base = self.base()?;
+        let unused = env::var_os(DATA_DIR_VARIABLE).map(PathBuf::from);
+        let unused = unused.or(base.data_directory().map(Into::into));
+        let config = self.apply_flags(base.throwaway())?;
+        if let Some(unused) = unused.filter(|_| config.data_directory().is_none()) {
+            let unused = unused.display();
+            tracing::warn!("{unused} is left alone: without --data-dir, this run is in memory");
+        }
+        Ok(config)
+    }
+
+    /// Lays the environment and every flag but `--config` over `config`.
+    pub fn apply(&self, config: Config) -> Result<Config> {
+        let inherited = env::var_os(DATA_DIR_VARIABLE).filter(|_| self.data_dir.is_none());
+        self.apply_flags(inherited.into_iter().fold(config, Config::data_dir))
+    }
+
+    fn base(&self) -> Result<Config> {
+        Ok(match &self.config {
             Some(file) => Config::from_file(file)?,
             None => Config::default().set("clientPort", "2181")?,
         })
     }
 
-    /// Lays every flag but `--config` over `config`.
-    pub fn apply(&self, mut config: Config) -> Result<Config> {
+    fn apply_flags(&self, mut config: Config) -> Result<Config> {
         // First, so that --set can still put the log elsewhere.
         config = self.data_dir.iter().fold(config, Config::data_dir);
         // Pairs are split here, because clap would repeat a malformed secret in its message.

@@ -1,5 +1,5 @@
-//! `zoolet serve-from-stdin`: how the Java adapter starts a server. Other users of the machine can
-//! read a command line, but not a pipe, so flags that hold passwords stay private.
+//! `zoolet serve-from-stdin`: how an adapter starts a throwaway server. Other users of the machine
+//! can read a command line, but not a pipe, so flags that hold passwords stay private.
 
 use std::io::{self, BufRead, Read};
 
@@ -19,7 +19,8 @@ struct Flags {
 
 /// Serves with the flags on the first line of standard input.
 pub fn execute() -> Result<()> {
-    Flags::parse_from(read_flags()?).serve.execute()
+    let Flags { serve } = Flags::parse_from(read_flags()?);
+    serve.serve(serve.options.to_throwaway_config()?, |_| Ok(String::new()))
 }
 
 pub fn read_flags() -> Result<Vec<String>> {

@@ -6,10 +6,7 @@ impl Config {
     /// Refuses settings that contradict each other. Call it once they are all in.
     pub(crate) fn check(&self) -> Result<(), ConfigError> {
         let raw = &self.raw;
-        let refuse = |key: &str, reason: &str| {
-            let file = self.file.iter().map(|file| format!("{}: ", file.display()));
-            Err(ConfigError::new(file.collect::<String>() + key, reason))
-        };
+        let refuse = |key: &str, reason: &str| self.refuse(key, reason);
         if let Some((key, reason)) = self.ensemble_problem() {
             return refuse(&key, &reason);
         }
@@ -30,9 +27,6 @@ impl Config {
         }
         if raw.secure.host.is_some() && self.secure_client_address().is_none() {
             return refuse("secureClientPortAddress", "is set, but secureClientPort is not");
-        }
-        if self.storage.log_dir.is_some() && self.storage.data_dir.is_none() {
-            return refuse("dataLogDir", "is set, but dataDir is not");
         }
         if raw.enforce_auth && self.state.required_schemes.is_empty() {
             return refuse("enforce.auth.enabled", "is true, but enforce.auth.schemes is not set");
@@ -55,13 +49,15 @@ impl Config {
                 _ => return refuse(key, &format!("there is no scheme {scheme:?}")),
             }
         }
-        if self.deployed && self.storage.data_dir.is_none() {
-            tracing::warn!("dataDir is not set, so the data is kept in memory and lost on exit");
-        }
         if raw.port_unification && !self.unifies_ports() {
             tracing::warn!("client.portUnification has no effect without ssl.keyStore.location");
         }
-        Ok(())
+        self.check_directories()
+    }
+
+    pub(super) fn refuse(&self, key: &str, reason: &str) -> Result<(), ConfigError> {
+        let file = self.file.iter().map(|file| format!("{}: ", file.display()));
+        Err(ConfigError::new(file.collect::<String>() + key, reason))
     }
 
     /// Apache reads the settings of a port only when it opens that port.

@@ -10,7 +10,7 @@ type NewerKey = (&'static str, Behaviour, fn(&mut Config));
 
 #[rustfmt::skip]
 const NEWER_KEYS: &[NewerKey] = &[
-    ("extendedTypesEnabled", Behaviour::TtlNodes, |c| c.state.ttl_nodes = false),
+    ("extendedTypesEnabled", Behaviour::TtlNodes, |c| c.raw.ttl_nodes = Some(false)),
     ("reconfigEnabled", Behaviour::Reconfig, |c| c.state.reconfig_enabled = false),
     ("secureClientPort", Behaviour::Tls, |c| (c.raw.secure, c.raw.server_line_secure) = (Port::default(), Port::default())),
     ("client.portUnification", Behaviour::Tls, |c| (c.raw.port_unification, c.raw.x509_provider) = (false, false)),

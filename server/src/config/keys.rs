@@ -46,8 +46,8 @@ const FILE_KEYS: &[Key] = &[
     ("tickTime", Strict, |c, v| at_least(1, v).map(|v| c.state.tick_ms = v)),
     ("minSessionTimeout", Strict, |c, v| or_default(i32::MIN, v).map(|v| c.state.session_timeout_ms_min = v)),
     ("maxSessionTimeout", Strict, |c, v| or_default(1, v).map(|v| c.state.session_timeout_ms_max = v)),
-    ("dataDir", EmptyIs("/"), |c, v| directory(v).map(|v| c.storage.data_dir = v)),
-    ("dataLogDir", EmptyIs("/"), |c, v| directory(v).map(|v| c.storage.log_dir = v)),
+    ("dataDir", Strict, |c, v| directory(v).map(|v| c.storage.data_dir = v)),
+    ("dataLogDir", Strict, |c, v| directory(v).map(|v| c.storage.log_dir = v)),
     ("autopurge.snapRetainCount", Strict, |c, v| count_or_none(v).map(|v| c.storage.snap_retain_count = v.max(3))),
     ("autopurge.purgeInterval", Strict, |c, v| interval_or_never(v).map(|v| c.storage.purge_interval = v)),
     ("metricsProvider.className", Optional, |c, v| is_prometheus(v).map(|v| c.raw.prometheus = Some(v))),
@@ -67,7 +67,7 @@ const PROPERTIES: &[Key] = &[
     ("client.portUnification", Flag, |c, v| boolean(v).map(|v| c.raw.port_unification = v)),
     ("maxCnxns", Integer("0"), |c, v| count_or_none(v).map(|v| c.limits.connections = v)),
     ("nio.sessionlessCnxnTimeout", Integer("10000"), |c, v| millis(v).map(|v| c.limits.handshake_timeout = v)),
-    ("extendedTypesEnabled", Flag, |c, v| boolean(v).map(|v| c.state.ttl_nodes = v)),
+    ("extendedTypesEnabled", Flag, |c, v| boolean(v).map(|v| c.raw.ttl_nodes = Some(v))),
     ("emulate353TTLNodes", Flag, |c, v| boolean(v).map(|v| c.state.ttl_owners_of_3_5_3 = v)),
     ("enforceQuota", Flag, |c, v| boolean(v).map(|v| c.state.enforce_quota = v)),
 
@@ -145,6 +145,7 @@ const UNPREFIXED_PROPERTIES: &[Key] = &[
 const ZOOLET_KEYS: &[Key] = &[
     // Apache takes this one with `-D` alone. zoolet documents it for the zoo.cfg too.
     ("java.security.auth.login.config", Strict, |c, v| optional(jaas_path(v)).map(|v| c.sasl.jaas_file = v)),
+    ("zoolet.inMemory", Strict, |c, v| boolean(v).map(|v| c.raw.in_memory = v)),
     ("zoolet.handshakeTimeoutMs", Strict, |c, v| millis(v).map(|v| c.limits.handshake_timeout = v)),
     ("zoolet.maxHttpBodyBytes", Strict, |c, v| count(1, v).map(|v| c.limits.http_body_bytes = v)),
     ("zoolet.maxOutboxBytes", Strict, |c, v| count(1, v).map(|v| c.limits.outbox_bytes = v)),

@@ -1,6 +1,7 @@
 //! Flags, zoo.cfg and the environment, gathered into one [`Config`] value.
 
 mod check;
+mod directories;
 mod emulation;
 pub(crate) mod ensemble;
 mod error;
@@ -13,6 +14,7 @@ mod reading;
 mod sources;
 #[cfg(test)]
 mod tests;
+mod throwaway;
 mod values;
 
 use std::net::SocketAddr;
@@ -55,13 +57,13 @@ impl Config {
     pub fn apache_defaults() -> Self {
         let mut config = Self { deployed: true, ..Self::default() };
         config.state.tick_ms = 3000;
-        config.state.ttl_nodes = false;
         config.limits.connections_per_address = 60;
         config.derive();
         config
     }
 
-    /// Reads a zoo.cfg, on top of [Apache's defaults](Self::apache_defaults).
+    /// Reads a zoo.cfg, on top of [Apache's defaults](Self::apache_defaults). A server starts from
+    /// it only with a `dataDir`, with `zoolet.inMemory=true`, or as a [throwaway](Self::throwaway).
     ///
     /// # Errors
     ///
@@ -137,18 +139,6 @@ impl Config {
     pub fn listen(mut self, address: SocketAddr) -> Self {
         self.endpoints.push(EndpointConfig::plain(address));
         self.derive();
-        self
-    }
-
-    /// Keeps the data in `directory`, in Apache's format. If that replaces another `dataDir`, the
-    /// `dataLogDir` that went with it is dropped too.
-    #[must_use]
-    pub fn data_dir(mut self, directory: impl Into<PathBuf>) -> Self {
-        let directory = directory.into();
-        if self.storage.data_dir.as_ref().is_some_and(|before| *before != directory) {
-            self.storage.log_dir = None;
-        }
-        self.storage.data_dir = Some(directory);
         self
     }
 

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
 
 use super::sources::Source;
 use super::{Config, ConfigError, EndpointConfig, SidePort, Transport};
@@ -16,6 +17,15 @@ pub(super) struct RawSettings {
     pub sources: BTreeMap<String, Source>,
     /// By key, the errors that stop the start only if the port that they concern is open.
     pub port_errors: BTreeMap<String, ConfigError>,
+    /// `zoolet.inMemory`.
+    pub in_memory: bool,
+    /// The error for a key that was meant to be `dataDir`, should there be no real one.
+    pub mistyped_data_dir: Option<ConfigError>,
+    pub throwaway: bool,
+    /// The `dataDir` and the separate `dataLogDir` that a throwaway server has dropped.
+    pub unused_directories: Option<(PathBuf, PathBuf)>,
+    /// `extendedTypesEnabled`.
+    pub ttl_nodes: Option<bool>,
     pub client: Port,
     pub secure: Port,
     pub port_unification: bool,
@@ -51,7 +61,12 @@ impl Port {
 
 impl Config {
     pub(super) fn derive(&mut self) {
+        self.derive_directories();
         let raw = &self.raw;
+        // Apache deletes the TTL nodes in a data directory unless it is given this same key.
+        let may_have_ttl_nodes = self.storage.data_dir.is_none() || self.state.ttl_owners_of_3_5_3;
+        self.state.ttl_nodes = raw.ttl_nodes.unwrap_or(!self.deployed && may_have_ttl_nodes);
+
         let side_port = |wanted: Port, default| SidePort {
             address: self.address(wanted.host, wanted.port.unwrap_or(default)),
             chosen: wanted.port.is_some(),
@@ -123,8 +138,9 @@ impl Config {
     /// A port with no host takes that of the first `listen` address, so that it is no more exposed.
     pub(super) fn address(&self, host: Option<IpAddr>, port: u16) -> SocketAddr {
         let listening = self.endpoints.first().map(|endpoint| endpoint.address.ip());
+        let is_public = self.deployed && !self.raw.throwaway;
         let default: IpAddr =
-            if self.deployed { Ipv6Addr::UNSPECIFIED.into() } else { Ipv4Addr::LOCALHOST.into() };
+            if is_public { Ipv6Addr::UNSPECIFIED.into() } else { Ipv4Addr::LOCALHOST.into() };
         SocketAddr::new(host.or(listening).unwrap_or(default), port)
     }
 }

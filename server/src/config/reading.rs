@@ -21,8 +21,6 @@ pub(super) enum Reading {
     Port(&'static str),
     /// A bad value means this default.
     Or(&'static str),
-    /// An empty value means this one.
-    EmptyIs(&'static str),
     /// A value that zoolet does not support is ignored, with a warning.
     Optional,
     /// Both `Flag` and `Optional`.
@@ -58,7 +56,6 @@ impl Reading {
             }
             Self::Long(default) => number(decode(text), default),
             Self::Decimal(default) => number(text.parse().ok(), default),
-            Self::EmptyIs(value) if text.is_empty() => Meaning::Fallback(value),
             _ => Meaning::AsWritten(text.into()),
         }
     }

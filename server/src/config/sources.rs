@@ -1,6 +1,7 @@
 //! Applying one setting. Where it comes from decides whether it has an effect, which other
 //! settings it beats, and what becomes of a bad value.
 
+use super::directories::NEEDS_DATA_DIR;
 use super::keys::{self, Key, Scope};
 use super::parse::{Parsed, unsupported};
 use super::reading::{Meaning, Reading};
@@ -33,7 +34,13 @@ impl Config {
         let name = name_of(key);
         match self.read(source, key, value) {
             Ok(None) => {}
-            Ok(Some(warning)) => tracing::warn!("{subject}: {warning}"),
+            Ok(Some(warning)) => {
+                tracing::warn!("{subject}: {warning}");
+                if nearest(name) == Some("dataDir") {
+                    let reason = format!("{warning} ({NEEDS_DATA_DIR})");
+                    self.raw.mistyped_data_dir = Some(ConfigError::new(subject, reason));
+                }
+            }
             Err(reason) if source != Source::Set && self.is_port_open_for(name).is_some() => {
                 self.raw.port_errors.insert(name.into(), ConfigError::new(subject, reason));
             }
@@ -148,7 +155,11 @@ fn read_unused(source: Source, key: &str) -> Outcome {
     if is_for_the_jvm || ignored::is_harmless(name) {
         return Ok(None);
     }
-    let hint = nearest(name).map(|key| format!("; did you mean {key}?")).unwrap_or_default();
+    let nearest = nearest(name);
+    let hint = nearest.map(|key| format!("; did you mean {key}?")).unwrap_or_default();
+    if source == Source::Set && matches!(nearest, Some("dataDir" | "dataLogDir")) {
+        return Err(format!("unknown key{hint}"));
+    }
     match ignored::security_feature(name) {
         Some(feature) if source == Source::Set => {
             unsupported(feature).map_err(|reason| reason + &hint)

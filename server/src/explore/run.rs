@@ -162,15 +162,12 @@ fn record(server: &Server, plan: &Plan, outcome: Outcome, length: Duration) -> R
 }
 
 /// Runs share neither ports nor data.
-fn config_for(plan: &Plan, mut config: Config) -> Config {
-    (config.storage.data_dir, config.storage.log_dir) = (None, None);
-    config.endpoints.clear();
+fn config_for(plan: &Plan, config: Config) -> Config {
+    let mut config = config.throwaway();
     // The server refuses an ensemble that is too large.
     for _ in 0..config.ensemble.size.unwrap_or(1).min(u8::MAX.into()) {
         config = config.listen((Ipv4Addr::LOCALHOST, 0).into());
     }
-    config.control_listen.iter_mut().for_each(|address| address.set_port(0));
-    (config.monitoring.admin, config.monitoring.metrics) = (None, None);
     if let Some(cap_ms) = plan.session_timeout_ms {
         let (settings, cap_ms) = (&mut config.state, cap_ms.try_into().unwrap_or(i32::MAX));
         let (shortest_ms, longest_ms) = settings.session_timeout_range();

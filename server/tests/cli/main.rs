@@ -1,5 +1,7 @@
 //! The binary, as a user at a shell meets it.
 
+#[cfg(unix)]
+mod directories;
 mod emulate;
 #[cfg(unix)]
 mod run;

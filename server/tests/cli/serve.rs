@@ -60,7 +60,7 @@ fn a_full_log_pipe_stalls_neither_clients_nor_the_exit() {
     // Warnings for more than a pipe holds, and than a command line does on Windows.
     let config = tempfile::NamedTempFile::new().unwrap();
     let keys: String = (0..40).map(|number| format!("{}{number}=1\n", "k".repeat(2000))).collect();
-    std::fs::write(&config, keys + "admin.enableServer=false").unwrap();
+    std::fs::write(&config, keys + "admin.enableServer=false\nzoolet.inMemory=true").unwrap();
     let mut server = serve(&["--config", config.path().to_str().unwrap()]);
     assert_eq!(ask(server.address, "oops"), "");
     Client::connect(server.address).unwrap();

@@ -37,7 +37,7 @@ fn flags_beat_the_environment_which_beats_the_file() {
 
 /// A server with this zoo.cfg, on a free port of loopback.
 fn serve_file(text: &str, flags: &[&str]) -> Zoolet {
-    let config = file(format!("admin.enableServer=false\n{text}"));
+    let config = file(format!("admin.enableServer=false\nzoolet.inMemory=true\n{text}"));
     serve(&[&["--config", config.path().to_str().unwrap()], flags].concat())
 }
 
@@ -153,5 +153,5 @@ fn another_data_directory_leaves_the_files_log_directory_alone() {
     };
     assert!(has_log(&["--data-dir=scratch"], "scratch") && !home.path().join("log").exists());
     assert!(has_log(&["--set=dataLogDir=chosen", "--data-dir=other"], "chosen"));
-    assert!(has_log(&["--data-dir=data"], "log"));
+    assert!(has_log(&["--data-dir=./data"], "log"));
 }

@@ -13,7 +13,7 @@ fn with_token(config: Config) -> Server {
 
 fn from_zoo_cfg() -> Config {
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, "admin.enableServer=false\n").unwrap();
+    std::fs::write(&file, "admin.enableServer=false\nzoolet.inMemory=true\n").unwrap();
     Config::from_file(file.path()).unwrap().listen(ANY_PORT)
 }
 

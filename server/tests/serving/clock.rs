@@ -79,7 +79,8 @@ fn advancing_by_nothing_reaps_nothing() {
 #[test]
 fn the_clock_does_not_go_back_across_a_restart() {
     let directory = tempfile::tempdir().unwrap();
-    let open = || start_with(zoolet::Config::default().data_dir(directory.path()));
+    let config = zoolet::Config::default().set("extendedTypesEnabled", "true").unwrap();
+    let open = || start_with(config.clone().data_dir(directory.path()));
     let (server, mut client) = open();
     server.advance_clock(30 * 24 * HOUR).unwrap();
     let (path, acl) = (Some("/ttl".into()), Some(vec![Acl::OPEN]));

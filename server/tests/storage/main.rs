@@ -21,7 +21,8 @@ const STANDSTILL: [(&str, &str); 3] = [
 
 fn config(data_dir: &Path, settings: &[(&str, &str)]) -> Config {
     let set = |config: Config, (key, value): &(&str, &str)| config.set(key, value).unwrap();
-    settings.iter().chain(&STANDSTILL).fold(Config::default().data_dir(data_dir), set)
+    let all = settings.iter().chain(&STANDSTILL).chain([&("extendedTypesEnabled", "true")]);
+    all.fold(Config::default().data_dir(data_dir), set)
 }
 
 fn serve(data_dir: &Path, settings: &[(&str, &str)]) -> Server {
@@ -31,6 +32,7 @@ fn serve(data_dir: &Path, settings: &[(&str, &str)]) -> Server {
 fn command(data_dir: &Path, settings: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_zoolet"));
     command.args(["--listen", "127.0.0.1:0", "--data-dir"]).arg(data_dir);
+    command.args(["--set", "extendedTypesEnabled=true"]);
     command.args(settings.iter().flat_map(|setting| ["--set", setting]));
     command.args(standstill().iter().flat_map(|setting| ["--set", setting]));
     command

@@ -76,7 +76,8 @@ impl ExploreOptions {
              --data-dir and their variables do not apply"
         );
         let token = control_token.clone().map_or_else(crate::cli::run::random_token, Ok)?;
-        let config = self.server.to_config()?.control_listen((Ipv4Addr::LOCALHOST, 0).into());
+        let config =
+            self.server.to_throwaway_config()?.control_listen((Ipv4Addr::LOCALHOST, 0).into());
 
         let mut explorer = Explorer::default().config(config.control_token(&token));
         explorer = self.time_limit.into_iter().fold(explorer, Explorer::time_limit);

@@ -40,7 +40,7 @@ fn several_servers_are_read_and_then_refused_by_the_check() {
 fn ensemble_of(size: usize, lines: &str) -> Config {
     let entries = lines.split_whitespace().map(|line| line.split_once('=').unwrap());
     let with_entry = |config: Config, (key, value)| config.file_entry(key, value).unwrap();
-    entries.fold(Config::apache_defaults(), with_entry).ensemble(size)
+    entries.fold(Config::apache_defaults(), with_entry).data_dir("d").ensemble(size)
 }
 
 #[test]

@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use super::*;
 
+mod directories;
 mod ensemble;
 mod sources;
 
@@ -15,12 +16,15 @@ fn set(words: &str) -> Result<Config, ConfigError> {
     config.check().map(|()| config)
 }
 
-/// A zoo.cfg. Errors call it by that name alone.
+/// A zoo.cfg, which needs no `dataDir`. Errors call it by that name alone.
 fn file(text: impl AsRef<[u8]>) -> Result<Config, String> {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("zoo.cfg");
     std::fs::write(&path, text).unwrap();
-    let config = Config::from_file(&path).and_then(|config| config.check().map(|()| config));
+    let config = Config::from_file(&path).and_then(|mut config| {
+        config.raw.in_memory = config.storage.data_dir.is_none();
+        config.check().map(|()| config)
+    });
     let config = config.map(|config| Config { file: None, ..config });
     config.map_err(|error| error.to_string().replace(path.to_str().unwrap(), "zoo.cfg"))
 }

@@ -5,7 +5,7 @@ use super::*;
 /// Apache's defaults, with words that are `-Dname=value` or else lines of a zoo.cfg.
 fn apache(words: &str) -> Result<Config, ConfigError> {
     let mut pairs = words.split_whitespace().map(|word| word.split_once('=').unwrap());
-    let start = Config::apache_defaults().file_entry("clientPort", "1")?;
+    let start = Config::apache_defaults().file_entry("clientPort", "1")?.data_dir("d");
     let config = pairs.try_fold(start, |config, (key, value)| match key.strip_prefix("-D") {
         Some(name) => config.java_property(name, value),
         None => config.file_entry(key, value),

@@ -106,7 +106,7 @@ fn a_server_with_only_a_secure_port_stays_so_and_reports_its_health() {
     let write_config = |port| {
         let text = format!(
             "secureClientPort={port}\nsecureClientPortAddress=127.0.0.1\nadmin.enableServer=false\n\
-             ssl.keyStore.location={0}\nssl.trustStore.location={0}",
+             ssl.keyStore.location={0}\nssl.trustStore.location={0}\nzoolet.inMemory=true",
             store.display()
         );
         std::fs::write(home.join("zoo.cfg"), text).unwrap();
@@ -133,7 +133,8 @@ fn a_server_with_only_a_secure_port_stays_so_and_reports_its_health() {
 #[test]
 fn a_mounted_file_replaces_the_variables_but_not_the_flags() {
     let container = Container::new();
-    let text = "server.1=a:1:2;127.0.0.1:0\nadmin.enableServer=false\ntickTime=100";
+    let text =
+        "server.1=a:1:2;127.0.0.1:0\nadmin.enableServer=false\ntickTime=100\nzoolet.inMemory=true";
     std::fs::write(container.0.path().join("zoo.cfg"), text).unwrap();
     let mut command = container.run(&[]);
     assert_eq!(granted_timeout_ms(&Zoolet::spawn(command.env("ZOO_TICK_TIME", "200"))), 2000);
