@@ -1,0 +1,5 @@
+module zoolet/tests/correct
+
+go 1.21
+
+require github.com/go-zookeeper/zk v1.0.4
