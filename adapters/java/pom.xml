@@ -55,13 +55,6 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.13.0</version>
-        <configuration>
-          <compilerArgs>
-            <!-- Later JDKs warn that Java 8 is old. -->
-            <arg>-Xlint:all,-options</arg>
-            <arg>-Werror</arg>
-          </compilerArgs>
-        </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-resources-plugin</artifactId>
@@ -92,4 +85,25 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- For CI. Each JDK has lints of its own, and none may stop a user's build. -->
+    <profile>
+      <id>lint</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <compilerArgs>
+                <!-- Later JDKs warn that Java 8 is old. -->
+                <arg>-Xlint:all,-options</arg>
+                <arg>-Werror</arg>
+              </compilerArgs>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

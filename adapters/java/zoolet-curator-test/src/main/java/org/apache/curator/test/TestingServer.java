@@ -155,6 +155,6 @@ public class TestingServer implements Closeable {
         String host = spec.getCustomProperties().getOrDefault("clientPortAddress", ALL_INTERFACES).toString();
         return SpecSettings.builder(spec, controlToken)
                 .listen(SpecSettings.address(host, port))
-                .dataDirectory(getTempDirectory().toPath());
+                .dataDirectory(spec.getDataDirectory().toPath());
     }
 }
