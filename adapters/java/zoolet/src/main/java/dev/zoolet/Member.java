@@ -26,7 +26,7 @@ public final class Member extends Reply {
         super(json);
     }
 
-    /** Its number, from 1. */
+    /** Its server id. */
     public int id() {
         return json.get("id").getAsInt();
     }

@@ -6,15 +6,19 @@ import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.UUID;
+import java.util.stream.Collectors;
 
 /** The process behind a {@link TestingCluster}. It runs for as long as any of the servers does. */
 final class Ensemble {
+    private static final int SERVER_ID_MAX = 255;
+
     private final List<InstanceSpec> members;
+    private final boolean hasUsableIds;
     private final String controlToken = UUID.randomUUID().toString();
     private final Set<InstanceSpec> everStarted = new HashSet<>();
     private final Set<InstanceSpec> running = new HashSet<>();
@@ -23,6 +27,12 @@ final class Ensemble {
 
     Ensemble(List<InstanceSpec> members) {
         this.members = members;
+        // Curator takes default ids from a counter that all tests share, so they can clash or grow large.
+        hasUsableIds = members.size() == members.stream()
+                .mapToInt(InstanceSpec::getServerId)
+                .filter(id -> id >= 0 && id <= SERVER_ID_MAX)
+                .distinct()
+                .count();
     }
 
     synchronized ZooletServer zoolet() {
@@ -70,7 +80,7 @@ final class Ensemble {
                 process = null;
                 ending.close();
             } else {
-                specs.forEach(spec -> process.stopMember(number(spec)));
+                specs.forEach(spec -> process.stopMember(id(spec)));
             }
         } catch (ZooletException e) {
             throw new IOException(e.getMessage(), e);
@@ -95,10 +105,10 @@ final class Ensemble {
     private void run(List<InstanceSpec> specs) {
         try {
             if (process == null) {
-                process = settings().start();
-                members.stream().filter(spec -> !specs.contains(spec)).map(this::number).forEach(process::stopMember);
+                process = settings(specs).start();
+                members.stream().filter(spec -> !specs.contains(spec)).map(this::id).forEach(process::stopMember);
             } else {
-                specs.forEach(spec -> process.startMember(number(spec)));
+                specs.forEach(spec -> process.startMember(id(spec)));
             }
         } catch (ZooletException e) {
             throw new FailedServerStartException(e);
@@ -107,25 +117,35 @@ final class Ensemble {
         running.addAll(specs);
     }
 
-    private int number(InstanceSpec spec) {
-        return members.indexOf(spec) + 1;
+    private int id(InstanceSpec spec) {
+        return hasUsableIds ? spec.getServerId() : members.indexOf(spec) + 1;
     }
 
-    private ZooletServer.Builder settings() {
+    private ZooletServer.Builder settings(List<InstanceSpec> starting) {
+        // zoolet gives the first address to the lowest id.
+        String[] addresses =
+                members.stream().sorted(Comparator.comparing(this::id)).map(Ensemble::address).toArray(String[]::new);
         ZooletServer.Builder builder = SpecSettings.builder(members.get(0), controlToken)
-                .listen(members.stream().map(Ensemble::address).toArray(String[]::new))
-                .dataDirectory(dataDirectory().toPath());
+                .listen(addresses)
+                .dataDirectory(dataDirectory(starting).toPath());
         // As in Curator, a cluster of one is a standalone server.
-        return members.size() == 1 ? builder : builder.ensemble(members.size());
+        if (members.size() > 1) {
+            builder.ensemble(members.size());
+            for (InstanceSpec spec : members) {
+                String quorum = SpecSettings.address(spec.getHostname(), spec.getQuorumPort());
+                builder.set("server." + id(spec), quorum + ":" + spec.getElectionPort() + ";" + address(spec));
+            }
+        }
+        return builder;
     }
 
-    /** The directory that an earlier cluster of these specs used, or else the first. */
-    private File dataDirectory() {
-        return members.stream()
-                .map(InstanceSpec::getDataDirectory)
-                .filter(directory -> new File(directory, "version-2").isDirectory())
-                .findFirst()
-                .orElse(members.get(0).getDataDirectory());
+    /** The one that an earlier cluster of these specs used, or else one that is kept on close, if any is. */
+    private File dataDirectory(List<InstanceSpec> starting) {
+        Comparator<InstanceSpec> bestFirst = Comparator
+                .comparing((InstanceSpec spec) -> !new File(spec.getDataDirectory(), "version-2").isDirectory())
+                .thenComparing(InstanceSpec::deleteDataDirectoryOnClose)
+                .thenComparing(spec -> !starting.contains(spec));
+        return Collections.min(members, bestFirst).getDataDirectory();
     }
 
     private static String address(InstanceSpec spec) {

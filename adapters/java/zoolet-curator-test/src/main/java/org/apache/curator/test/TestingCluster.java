@@ -18,7 +18,8 @@ import org.apache.zookeeper.ZooKeeper;
 
 /**
  * Takes the place of Curator's class of the same name. Its servers are the members of an ensemble
- * that one zoolet process simulates, and the n-th spec is member n of {@link #zoolet}.
+ * that one zoolet process simulates, and each spec's server id is its member's id in {@link #zoolet}.
+ * If the ids are not distinct numbers from 0 to 255, the members are numbered from 1 instead.
  */
 public class TestingCluster implements Closeable {
     private final List<InstanceSpec> specs;
