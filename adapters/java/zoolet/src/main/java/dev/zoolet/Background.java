@@ -9,7 +9,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
 
-/** A blocking call on a thread of its own, so that the wait for it can have a limit. */
+/** A blocking call on a thread of its own, so that the wait for it can have a limit or be interrupted. */
 final class Background<T> {
     private static final int WAIT_SECONDS = 60;
 
@@ -17,9 +17,14 @@ final class Background<T> {
 
     Background(Callable<T> call) {
         task = new FutureTask<>(call);
-        Thread thread = new Thread(task, "zoolet-process");
+        Thread thread = new Thread(task, "zoolet-background");
         thread.setDaemon(true);
         thread.start();
+    }
+
+    /** The result, however long it takes. */
+    T get() throws InterruptedException, ExecutionException {
+        return task.get();
     }
 
     /**

@@ -14,6 +14,7 @@ import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
 import java.net.URLEncoder;
+import java.util.concurrent.ExecutionException;
 import java.util.stream.Collectors;
 
 /** Calls the routes under /api. */
@@ -47,7 +48,7 @@ final class ControlClient {
         String call = method + " /api/" + route;
         try {
             HttpURLConnection request = send(method, route, body);
-            int status = request.getResponseCode();
+            int status = isWait(route) ? awaitStatus(request) : request.getResponseCode();
             if (status >= 300) {
                 String outcome = status == HttpURLConnection.HTTP_CLIENT_TIMEOUT ? " timed out" : " was refused";
                 throw new ZooletException(call + outcome + " (" + status + "): " + cause(request));
@@ -55,6 +56,26 @@ final class ControlClient {
             return Json.parse(text(request.getInputStream()));
         } catch (IOException | UncheckedIOException e) {
             throw new ZooletException(call + " did not reach zoolet on " + address + ": " + e, e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new ZooletException(call + " was interrupted", e);
+        }
+    }
+
+    private static boolean isWait(String route) {
+        return route.startsWith("wait/");
+    }
+
+    /** A read from a socket ignores the interrupt with which JUnit ends a test that has timed out. */
+    private static int awaitStatus(HttpURLConnection request) throws IOException, InterruptedException {
+        request.connect();
+        try {
+            return new Background<>(request::getResponseCode).get();
+        } catch (InterruptedException e) {
+            request.disconnect();
+            throw e;
+        } catch (ExecutionException e) {
+            throw new IOException(e.getCause());
         }
     }
 
@@ -63,7 +84,7 @@ final class ControlClient {
         HttpURLConnection request = (HttpURLConnection) uri.toURL().openConnection(Proxy.NO_PROXY);
         request.setRequestMethod(method);
         request.setConnectTimeout(TIMEOUT_MS);
-        request.setReadTimeout(route.startsWith("wait/") ? WAIT_TIMEOUT_MS : TIMEOUT_MS);
+        request.setReadTimeout(isWait(route) ? WAIT_TIMEOUT_MS : TIMEOUT_MS);
         request.setRequestProperty("Accept", "application/json");
         request.setRequestProperty("Content-Type", "application/json");
         if (token != null) {

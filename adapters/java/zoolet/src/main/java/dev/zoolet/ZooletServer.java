@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  * A zoolet process, and the controls that a test has over it. It stops on {@link #close}, or when
  * this JVM ends in any way. A control returns once clients can see its effect, and throws
  * {@link ZooletException} if the server refuses it. A wait that times out throws it too, and says
- * what it saw instead. Any thread may call any method.
+ * what it saw instead. An interrupt ends a wait. Any thread may call any method.
  *
  * <pre>{@code
  * try (ZooletServer server = ZooletServer.start()) {

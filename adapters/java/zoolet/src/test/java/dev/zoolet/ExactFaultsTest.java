@@ -73,6 +73,14 @@ class ExactFaultsTest extends WithClients {
     }
 
     @Test
+    void anInterruptEndsAWait(ZooletServer server) {
+        Thread.currentThread().interrupt();
+        Exception failure = assertThrows(ZooletException.class, () -> server.waitForNode("/never", PATIENCE));
+        assertTrue(Thread.interrupted());
+        assertEquals("GET /api/wait/node?path=%2Fnever&timeoutMs=30000 was interrupted", failure.getMessage());
+    }
+
+    @Test
     void aWaitThatTimesOutSaysWhatItSaw(ZooletServer server) {
         server.createNode("/queue", new byte[0]);
         server.createNode("/queue/only", new byte[0]);
