@@ -64,6 +64,10 @@ def test_a_failed_start_names_its_cause(tmp_path):
         Server(fixture=tmp_path / "absent.yaml")
     with pytest.raises(ValueError, match="at least one endpoint"):
         Server(endpoints=0)
+    with pytest.raises(ValueError, match="'ann=b'"):
+        Server(sasl_users={"ann=b": "c"})
+    with pytest.raises(ZooletError, match="at most 1 MiB"):
+        Server(settings={"long": "x" * 2**21})
 
 
 def test_a_fixture_and_settings(tmp_path):
@@ -128,6 +132,31 @@ def test_a_sasl_user_can_log_in():
         with client_of(server, sasl_options=login) as client:
             path = client.create("/private", acl=CREATOR_ALL_ACL)
             assert client.get_acls(path)[0][0].id == ("sasl", "ann")
+
+
+def test_no_secret_is_in_the_servers_arguments_or_environment(monkeypatch, tmp_path):
+    wrapper, seen = tmp_path / "zoolet", tmp_path / "seen"
+    wrapper.write_text(
+        f'#!/bin/sh\n(echo "$@"; env) >"{seen}"\nexec "{os.environ["ZOOLET_BIN"]}" "$@"\n'
+    )
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("ZOOLET_BIN", str(wrapper))
+    settings = {"ssl.keyStore.password": "hunter2"}
+    Server(sasl_users={"ann": "hunter2"}, control_token="hunter2", settings=settings).close()
+    assert "hunter2" not in seen.read_text()
+
+
+def test_no_secret_is_in_the_report_of_a_failed_start(pytester, monkeypatch):
+    monkeypatch.setenv("PASSWORD", "hunter2")
+    pytester.makepyfile("""
+        import os, zoolet
+
+        def test_starts():
+            zoolet.Server(sasl_users={"ann": os.environ["PASSWORD"]}, settings={"tickTime": "x"})
+    """)
+    result = pytester.runpytest()
+    result.stdout.fnmatch_lines(["E * did not start *tickTime*"])
+    result.stdout.no_fnmatch_line("*hunter2*")
 
 
 def test_the_token_is_required_and_sent():

@@ -21,6 +21,11 @@ def flags(values: Mapping[str, FilePath | int | None]) -> list[str]:
 
 
 def pair_flags(flag: str, pairs: Mapping[str, str | int] | None) -> list[str]:
+    # pytest would show the pairs in a traceback, and they may be passwords.
+    __tracebackhide__ = True
+    for name in pairs or {}:
+        if "=" in name:
+            raise ValueError(f"a name cannot have `=` in it: {name!r}")
     return [f"{flag}={name}={value}" for name, value in (pairs or {}).items()]
 
 

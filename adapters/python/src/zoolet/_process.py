@@ -1,6 +1,7 @@
 """The zoolet binary as a child process."""
 
 import _thread
+import json
 import os
 import shutil
 import signal
@@ -10,9 +11,12 @@ import sysconfig
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from ._errors import ZooletError
+
+# pytest shows the arguments of each frame in a traceback, and these may hold passwords.
+__tracebackhide__ = True
 
 READY = "zoolet listening on "
 CONTROLS = "zoolet controls on "
@@ -69,6 +73,16 @@ def start_explorer() -> "subprocess.Popen[bytes]":
         raise _cannot_run(binary, error) from None
 
 
+def send(child: "subprocess.Popen[bytes]", value: object) -> None:
+    """Writes a line of JSON. If the child has ended, its output says why."""
+    assert child.stdin
+    line = memoryview(json.dumps(value).encode() + b"\n")
+    with suppress(OSError):
+        # Past the buffer, whose unsent rest would raise again when the pipe is closed.
+        while line:
+            line = line[os.write(child.stdin.fileno(), line) :]
+
+
 def _environment() -> dict[str, str]:
     # These are meant for the developer's own server, whose data a reset here would wipe.
     return {name: value for name, value in os.environ.items() if not name.startswith("ZOOLET_")}
@@ -81,21 +95,18 @@ def _cannot_run(binary: str, error: OSError) -> ZooletError:
 class Process:
     """A running server. It stops when its standard input ends, so it cannot outlive Python."""
 
-    def __init__(self, arguments: Sequence[str], control_token: str | None) -> None:
-        binary, environment = find_binary(), _environment()
-        if control_token is not None:
-            # Not an argument, since other users can read those.
-            environment["ZOOLET_CONTROL_TOKEN"] = control_token
+    def __init__(self, flags: Sequence[str]) -> None:
+        binary = find_binary()
         # A file, since a pipe that nobody reads would stall the server once it is full.
         self._log_file = tempfile.TemporaryFile()  # noqa: SIM115
         self.log = ""
         try:
             self._child = subprocess.Popen(
-                [binary, "--stop-with-stdin", *arguments],
+                [binary, "serve-from-stdin"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log_file,
-                env=environment,
+                env=_environment(),
                 # Ctrl-C in a debugger is not meant for the server. Each system heeds one of these.
                 start_new_session=True,
                 creationflags=NEW_PROCESS_GROUP,
@@ -103,6 +114,8 @@ class Process:
         except OSError as error:
             self._log_file.close()
             raise _cannot_run(binary, error) from None
+        # Through the pipe, since other users of the machine can read a command line.
+        send(self._child, ["--stop-with-stdin", *flags])
         self.address = self._announced(READY, binary)
         self.control_address = self._announced(CONTROLS, binary)
 

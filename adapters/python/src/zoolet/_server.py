@@ -15,6 +15,9 @@ from ._process import Process
 from ._records import write_ms
 from ._routes import Routes
 
+# pytest shows the arguments of each frame in a traceback, and these may hold passwords.
+__tracebackhide__ = True
+
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 2181
 
@@ -78,6 +81,7 @@ class Server(Controls):
         with fixture_file(fixture) as file:
             options = {
                 "--control-listen": f"{LOOPBACK}:0",
+                "--control-token": control_token,
                 "--fixture": file,
                 "--data-dir": data_dir,
                 "--ensemble": ensemble,
@@ -87,7 +91,7 @@ class Server(Controls):
             }
             arguments = [f"--listen={_address(host, port)}" for port in ports] + flags(options)
             arguments += pair_flags("--set", settings) + pair_flags("--sasl-user", sasl_users)
-            self._process = Process(arguments, control_token)
+            self._process = Process(arguments)
         self._control_address = self._process.control_address
         self._routes = Routes([self._control_address], control_token)
         self._connect_string = self._process.address
