@@ -44,6 +44,7 @@ impl Run {
         let server = Server::with_config(config)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let code = runtime.block_on(self.supervise(&server, token))?;
+        server.notices().iter().for_each(|notice| tracing::warn!("{notice}"));
         server.stop()?;
         Ok(u8::try_from(code).map(ExitCode::from).unwrap_or_else(|_| {
             // Windows has codes that `ExitCode` cannot hold, and the low byte of 256 means success.

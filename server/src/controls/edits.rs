@@ -224,7 +224,7 @@ impl Controls {
         request: &Request<'_>,
     ) -> Result<(), ControlError> {
         self.check_size(frame_bytes(request))?;
-        let mark = core.journal.mark();
+        let seq = journalling::reserve(&mut core.journal, Some(request));
         let written =
             core.step(|state, now, delivery| state.write_as_operator(request, now, delivery));
         let outcome = written.map_err(|error| match request {
@@ -234,7 +234,7 @@ impl Controls {
             _ => refusal(error, path),
         })?;
         let entry = Entry::new(SessionId(0), EntryKind::Request(request.op()), core.state.zxid());
-        journalling::record_request(&mut core.journal, mark, entry, Some(request), Some(&outcome));
+        journalling::record_request(&mut core.journal, seq, entry, Some(request), Some(&outcome));
         Ok(())
     }
 

@@ -43,6 +43,14 @@ impl Controls {
         gate::release_all(core);
     }
 
+    /// Signs that a test has not met what it meant to, a sentence each: that no client has ever
+    /// connected, and each rule since the last reset that never fired, also one that was removed.
+    pub fn notices(&self) -> Vec<String> {
+        let core = self.engine.lock();
+        let unused = (!core.has_had_client).then(|| "no client ever connected".to_owned());
+        unused.into_iter().chain(core.gate.rules.notices()).collect()
+    }
+
     /// The requests, replies and events that are held or delayed, oldest first.
     pub fn held(&self) -> Vec<Held> {
         self.engine.lock().gate.held().cloned().collect()

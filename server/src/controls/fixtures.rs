@@ -40,11 +40,11 @@ impl Controls {
             return Err(ControlError::Limit(reason));
         }
         for (op, path, change) in changes {
-            let mark = core.journal.mark();
+            let seq = core.journal.reserve(1);
             core.step(|state, now, delivery| state.commit_as_operator(change, now, delivery))
                 .map_err(|error| refusal(error, path))?;
             let entry = Entry::new(SessionId(0), EntryKind::Request(op), core.state.zxid());
-            core.journal.insert_at(mark, |journal| journal.record(entry, Some(path)));
+            core.journal.record_at(seq, entry, Some(path));
         }
         drop(core);
         self.engine.wait_for_sync()

@@ -84,7 +84,8 @@ impl Controls {
         self.engine.wait_for_sync().and(reopened).and(regrouped)
     }
 
-    /// Recent requests, results and events, oldest first. Pings are left out.
+    /// Recent requests, results and events, oldest first. Pings are left out. Where entries that
+    /// might fit have been dropped, one with the operation `dropped` stands in their place.
     ///
     /// # Errors
     ///

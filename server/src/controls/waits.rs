@@ -2,8 +2,10 @@
 //! runs out says what there is instead.
 
 use std::fmt::Display;
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use zoolet_protocol::{SessionId, path};
 
 use super::nodes::check_path;
@@ -46,7 +48,7 @@ impl Controls {
         count: usize,
         patience: Duration,
     ) -> Result<NodeInfo, ControlError> {
-        self.wait_for_node_that(path, patience, |node| node.child_count() == count)
+        self.wait_for_node_that(path, patience, move |node| node.child_count() == count)
     }
 
     /// Waits until there is no node at `path`.
@@ -55,10 +57,10 @@ impl Controls {
     ///
     /// If the path is bad, or the time is up.
     pub fn wait_for_no_node(&self, path: &str, patience: Duration) -> Result<(), ControlError> {
-        check_path(path)?;
-        self.wait(
+        self.wait_at_path(
+            path,
             patience,
-            |core| Ok(core.state.tree().get(path).is_none().then_some(())),
+            |core, path| core.state.tree().get(path).is_none().then_some(()),
             |core| format!("{path} is still there: {}", describe_node(core.state.tree(), path)),
         )
     }
@@ -73,10 +75,10 @@ impl Controls {
         path: &str,
         patience: Duration,
     ) -> Result<WatchInfo, ControlError> {
-        check_path(path)?;
-        self.wait(
+        self.wait_at_path(
+            path,
             patience,
-            |core| Ok(watches_over(core, path).next()),
+            |core, path| watches_over(core, path).next(),
             |core| {
                 let tables = core.state.members().iter().map(|member| member.watches());
                 let watched = tables.flat_map(|table| {
@@ -176,30 +178,56 @@ impl Controls {
         filter: &JournalFilter,
         patience: Duration,
     ) -> Result<JournalEntry, ControlError> {
-        let mut unseen = filter.clone().after(filter.after.unwrap_or(0)).limit(1);
-        let look = |core: &Core| {
-            let found = core.journal.select(&unseen)?.pop();
-            unseen.after = unseen.after.max(Some(core.journal.last_seq()));
-            Ok(found)
+        let waiter = self.engine.lock().journal.add_waiter(filter)?;
+        let describe = |core: &Core| {
+            let doubt = match core.journal.may_have_dropped(waiter) {
+                true => ", but older ones have been dropped (zoolet.maxJournalEntries)",
+                false => "",
+            };
+            format!("no entry fits{doubt}; {}", latest_entries(core))
         };
-        self.wait(patience, look, |core| format!("no entry fits; {}", latest_entries(core)))
+        let found =
+            self.wait(patience, |core| Ok(core.journal.found_by(waiter).cloned()), describe);
+        self.engine.lock().journal.remove_waiter(waiter);
+        found
     }
 
     fn wait_for_node_that(
         &self,
         path: &str,
         patience: Duration,
-        is_ready: impl Fn(&Node) -> bool,
+        is_ready: impl Fn(&Node) -> bool + Send + 'static,
     ) -> Result<NodeInfo, ControlError> {
-        check_path(path)?;
-        let look = |core: &Core| {
+        let look = move |core: &Core, path: &str| {
             let tree = core.state.tree();
             let copy = || (tree.clone(), watches_over(core, path).collect());
-            Ok(tree.get(path).is_some_and(&is_ready).then(copy))
+            tree.get(path).is_some_and(&is_ready).then(copy)
         };
-        let (tree, watchers) =
-            self.wait(patience, look, |core| describe_node(core.state.tree(), path))?;
+        let describe = |core: &Core| describe_node(core.state.tree(), path);
+        let (tree, watchers) = self.wait_at_path(path, patience, look, describe)?;
         NodeInfo::of(&tree, path, watchers, 0..super::nodes::PAGE)
+    }
+
+    /// Looks after every request, since the next one may undo what is waited for.
+    fn wait_at_path<T: Send + 'static>(
+        &self,
+        path: &str,
+        patience: Duration,
+        look: impl Fn(&Core, &str) -> Option<T> + Send + 'static,
+        describe: impl FnOnce(&Core) -> String,
+    ) -> Result<T, ControlError> {
+        check_path(path)?;
+        let mut core = self.engine.lock();
+        let found = Arc::new(Mutex::new(look(&core, path)));
+        let (first, path) = (Arc::clone(&found), path.to_owned());
+        let observer = core.observers.insert(Box::new(move |core| {
+            let first = &mut *first.lock();
+            *first = first.take().or_else(|| look(core, &path));
+        }));
+        drop(core);
+        let result = self.wait(patience, |_| Ok(found.lock().take()), describe);
+        drop(self.engine.lock().observers.remove(observer));
+        result
     }
 
     fn wait<T>(

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use slab::Slab;
+
 use super::connections::{Connections, Phase};
 use super::delivery::Delivery;
 use super::gate::{self, Gate};
@@ -15,6 +17,8 @@ use crate::journal::Journal;
 use crate::security::sasl::Users;
 use crate::state::{ConnectionId, Effects, Now, State};
 use crate::storage::Storage;
+
+pub(crate) type Observer = Box<dyn Fn(&Core) + Send>;
 
 /// Each part has one job, and knows nothing of the others. [`dispatch`](super::dispatch) takes a
 /// request through them, and [`Delivery`] takes the state machine's output through them.
@@ -29,6 +33,10 @@ pub(crate) struct Core {
     pub totals: Vec<Totals>,
     /// As of the taking of the lock.
     pub now: Now,
+    /// Whether any handshake has come.
+    pub has_had_client: bool,
+    /// They see the core after each step, so that no passing state escapes a wait.
+    pub observers: Slab<Observer>,
     pub(super) instant: Instant,
     pub(super) clock: Arc<Clock>,
     pub(super) config: Arc<Config>,
@@ -62,6 +70,8 @@ impl Core {
             state,
             endpoints,
             now: Now::default(),
+            has_had_client: false,
+            observers: Slab::new(),
             instant: Instant::now(),
             clock: Arc::clone(clock),
             config: Arc::clone(config),
@@ -80,6 +90,9 @@ impl Core {
         let Self { state, connections, gate, log, journal, totals, now, .. } = self;
         let mut delivery = Delivery { connections, gate, log, journal, totals, now: *now };
         let result = work(state, *now, &mut delivery);
+        if !self.observers.is_empty() {
+            self.observers.iter().for_each(|(_, observer)| observer(self));
+        }
         if self.gate.has_interruptions() {
             gate::run_interruptions(self);
         }

@@ -126,6 +126,7 @@ fn serve_handshake(
     body: &[u8],
     held_since: Option<Instant>,
 ) -> Result<(), Stop> {
+    core.has_had_client = true;
     match (Reader::new(body).read::<ConnectRequest<'_>>(), core.connections[id].endpoint.state()) {
         (Err(error), _) => core.expel(id, &format!("a bad handshake: {error}")),
         (_, EndpointState::Silent) => gate::mute(core, id),
@@ -152,8 +153,13 @@ fn take_up(
     body: &[u8],
     held_since: Option<Instant>,
 ) {
-    let mark = core.journal.mark();
     let fault = gate::screen(core, id, incoming, held_since.is_some());
+    let seq = match incoming {
+        Incoming::Handshake(_) => Some(core.journal.reserve(1)),
+        // Pings would crowd everything else out.
+        Incoming::Request { op: OpCode::PING, .. } if fault.is_none() => None,
+        Incoming::Request { request, .. } => Some(journalling::reserve(&mut core.journal, request)),
+    };
     if !fault.as_ref().is_some_and(|fault| fault.holds_request()) {
         count(core, id, body.len(), held_since);
     }
@@ -161,7 +167,9 @@ fn take_up(
         None => Some(apply(core, id, incoming)),
         Some(fault) => gate::act(core, id, incoming, body, fault),
     };
-    journalling::record(core, mark, id, incoming, outcome.as_ref(), fault.as_ref());
+    if let Some(seq) = seq {
+        journalling::record(core, seq, id, incoming, outcome.as_ref(), fault.as_ref());
+    }
 }
 
 #[inline]

@@ -5,16 +5,21 @@ use zoolet_protocol::{ErrorCode, OpCode, Request};
 use super::Core;
 use super::dispatch::Incoming;
 use crate::faults::FaultMatch;
-use crate::journal::{Entry, EntryKind, EntryResult, Journal, Mark};
+use crate::journal::{Entry, EntryKind, EntryResult, Journal};
 use crate::pattern::inner_operations;
 use crate::state::{Change, ConnectionId, Outcome};
 
-/// Records `incoming` at `mark`, ahead of all that it has caused. It has no outcome if a fault
-/// kept it from the state machine.
+/// Sets places aside for a request and the operations inside it, ahead of all that it will cause.
+#[inline(always)]
+pub(crate) fn reserve(journal: &mut Journal, request: Option<&Request<'_>>) -> u64 {
+    journal.reserve(1 + request.map_or(0, |request| inner_operations(request).len()))
+}
+
+/// Records `incoming` at `seq`. It has no outcome if a fault kept it from the state machine.
 #[inline(always)]
 pub(super) fn record(
     core: &mut Core,
-    mark: Mark,
+    seq: u64,
     id: ConnectionId,
     incoming: Incoming<'_>,
     outcome: Option<&Outcome<'_>>,
@@ -22,8 +27,6 @@ pub(super) fn record(
 ) {
     let (kind, request) = match incoming {
         Incoming::Handshake(_) => (EntryKind::Connect, None),
-        // Pings would crowd everything else out.
-        Incoming::Request { op: OpCode::PING, .. } if fault.is_none() => return,
         Incoming::Request { op, request, .. } => (EntryKind::Request(op), request),
     };
     let needs = match kind {
@@ -41,42 +44,38 @@ pub(super) fn record(
         needs,
         ..Entry::new(connection.session, kind, zxid)
     };
-    record_request(&mut core.journal, mark, entry, request, outcome);
+    record_request(&mut core.journal, seq, entry, request, outcome);
 }
 
 /// As [`record`], for a request that came by no connection.
 #[inline(always)]
 pub(crate) fn record_request(
     journal: &mut Journal,
-    mark: Mark,
+    seq: u64,
     entry: Entry,
     request: Option<&Request<'_>>,
     outcome: Option<&Outcome<'_>>,
 ) {
-    journal.insert_at(mark, |journal| {
-        let change = outcome.and_then(|outcome| outcome.change.as_ref());
-        let result = outcome.map(|outcome| EntryResult::Code(outcome.error));
-        let path = created_path(change).or_else(|| request?.path());
-        journal.record(Entry { result, ..entry }, path);
+    let change = outcome.and_then(|outcome| outcome.change.as_ref());
+    let result = outcome.map(|outcome| EntryResult::Code(outcome.error));
+    let path = created_path(change).or_else(|| request?.path());
+    journal.record_at(seq, Entry { result, ..entry }, path);
 
-        let Some(request) = request else { return };
-        for (index, inner) in inner_operations(request).iter().enumerate() {
-            let result = outcome.map(|outcome| inner_result(request.op(), outcome, index));
-            let change = match change {
-                Some(Change::Multi(changes)) if result == Some(ErrorCode::OK) => changes.get(index),
-                _ => None,
-            };
-            let (kind, result) = (EntryKind::Request(inner.op()), result.map(EntryResult::Code));
-            journal.record(
-                Entry { kind, result, needs: None, ..entry },
-                created_path(change).or(inner.path()),
-            );
-        }
-    });
+    let Some(request) = request else { return };
+    for (seq, (index, inner)) in (seq + 1..).zip(inner_operations(request).iter().enumerate()) {
+        let result = outcome.map(|outcome| inner_result(request.op(), outcome, index));
+        let change = match change {
+            Some(Change::Multi(changes)) if result == Some(ErrorCode::OK) => changes.get(index),
+            _ => None,
+        };
+        let (kind, result) = (EntryKind::Request(inner.op()), result.map(EntryResult::Code));
+        let path = created_path(change).or(inner.path());
+        journal.record_at(seq, Entry { kind, result, needs: None, ..entry }, path);
+    }
 }
 
 /// It differs from the request's path by a sequence number.
-fn created_path<'a>(change: Option<&'a Change<'_>>) -> Option<&'a str> {
+pub(super) fn created_path<'a>(change: Option<&'a Change<'_>>) -> Option<&'a str> {
     match change? {
         Change::Create { path, .. } => Some(path),
         _ => None,

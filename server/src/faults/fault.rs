@@ -86,7 +86,8 @@ impl Fault {
         Self::new(FaultAction::DropRequest)
     }
 
-    /// Applies the request, then closes the connection in place of the reply.
+    /// Applies the request, then closes the connection in place of the reply. A write that fails
+    /// changes nothing, so it is answered as ever and does not count as a match.
     pub fn drop_reply() -> Self {
         Self::new(FaultAction::DropReply)
     }

@@ -1,5 +1,6 @@
 //! One rule: checking what its user wrote, and matching it against messages.
 
+use serde_json::json;
 use zoolet_protocol::{ErrorCode, OpCode, Request, SessionId};
 
 use super::action::When;
@@ -73,6 +74,9 @@ pub(super) struct Rule {
     endpoint: Option<usize>,
     error: Option<ErrorCode>,
     matched: u64,
+    failed_writes: u64,
+    /// How many messages it has lost, for want of room to hold them.
+    overflows: u64,
     dice: fastrand::Rng,
 }
 
@@ -92,12 +96,19 @@ impl Rule {
             endpoint,
             error: fault.error.as_deref().map(error_code).transpose()?,
             matched: 0,
+            failed_writes: 0,
+            overflows: 0,
             dice: fastrand::Rng::with_seed(fault.seed.unwrap_or(0)),
             listed: FaultRule { id, fired: 0, fault },
         })
     }
 
-    pub fn fire(&mut self, subject: &Subject<'_>) -> Option<FaultMatch> {
+    pub fn fire(
+        &mut self,
+        subject: &Subject<'_>,
+        is_failing_write: &dyn Fn() -> bool,
+        has_room_to_hold: bool,
+    ) -> Option<FaultMatch> {
         let fault = &self.listed.fault;
         if fault.times == Some(self.listed.fired)
             || fault.session.is_some_and(|id| id != subject.session)
@@ -107,6 +118,12 @@ impl Rule {
             return None;
         }
         let operations = self.find(subject.message)?;
+        let is_after = fault.action.fixed_time().or(fault.when) == Some(When::After);
+        // Such a rule is there to leave the client unaware of a change, and this write makes none.
+        if is_after && !fault.action.holds() && is_failing_write() {
+            self.failed_writes += 1;
+            return None;
+        }
         self.matched += 1;
         if self.matched <= fault.skip.unwrap_or(0)
             || fault.probability.is_some_and(|chance| self.dice.f64() >= chance)
@@ -114,14 +131,41 @@ impl Rule {
             return None;
         }
         self.listed.fired += 1;
+        let rule = Some(self.listed.id);
+        // To let it pass would change the order that the test has set up.
+        if fault.action.holds() && !has_room_to_hold {
+            self.overflows += 1;
+            tracing::warn!("too much is held, so rule {} closes a connection", self.listed.id);
+            return Some(FaultMatch {
+                rule,
+                ..FaultMatch::unruled(FaultAction::DropRequest, false)
+            });
+        }
         Some(FaultMatch {
             action: fault.action,
-            rule: Some(self.listed.id),
-            is_after: fault.action.fixed_time().or(fault.when) == Some(When::After),
+            rule,
+            is_after,
             error: self.error,
             delay_ms: fault.delay_ms.map(|ms| ms.try_into().unwrap_or(i64::MAX)),
             operations,
         })
+    }
+
+    /// A sentence for its user, if it has not done what it was added for.
+    pub fn notice(&self) -> Option<String> {
+        let Self { matched, failed_writes, overflows, .. } = self;
+        let what = match self.listed.fired {
+            0 if *matched > 0 => {
+                format!("never fired, and let all {matched} of its matches through")
+            }
+            0 if *failed_writes > 0 => {
+                "never fired, since each write that it matched failed".into()
+            }
+            0 => "never fired, since nothing matched it".into(),
+            _ if *overflows > 0 => format!("had no room to hold {overflows} of its matches"),
+            _ => return None,
+        };
+        Some(format!("fault rule {} {what}: {}", self.listed.id, json!(self.listed.fault)))
     }
 
     /// See [`FaultMatch::operations`].

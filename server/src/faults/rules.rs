@@ -4,10 +4,14 @@ use super::rule::Rule;
 use super::{Fault, FaultMatch, FaultRule, Subject};
 use crate::error::ControlError;
 
+/// How many notices of removed rules are kept.
+const NOTICES_MAX: usize = 100;
+
 #[derive(Debug, Default)]
 pub(crate) struct Rules {
     rules: Vec<Rule>,
     last_id: u64,
+    notices_of_removed: Vec<String>,
 }
 
 impl Rules {
@@ -45,17 +49,38 @@ impl Rules {
 
     pub fn remove(&mut self, id: u64) -> Result<(), ControlError> {
         self.get(id)?;
-        self.rules.retain(|rule| rule.listed.id != id);
+        self.remove_all(|rule| rule.listed.id == id);
         Ok(())
     }
 
     pub fn clear(&mut self) {
-        self.rules.clear();
+        self.remove_all(|_| true);
+    }
+
+    /// Forgets the notices too.
+    pub fn reset(&mut self) {
+        *self = Self { last_id: self.last_id, ..Self::default() };
+    }
+
+    /// A sentence for each rule that has not done what it was added for.
+    pub fn notices(&self) -> impl Iterator<Item = String> {
+        self.notices_of_removed.iter().cloned().chain(self.rules.iter().filter_map(Rule::notice))
     }
 
     /// The oldest rule that fires wins, and later ones do not see the message.
-    pub fn fire(&mut self, subject: &Subject<'_>, may_hold: bool) -> Option<FaultMatch> {
-        let is_ready = |rule: &&mut Rule| may_hold || !rule.listed.fault.action.holds();
-        self.rules.iter_mut().filter(is_ready).find_map(|rule| rule.fire(subject))
+    pub fn fire(
+        &mut self,
+        subject: &Subject<'_>,
+        is_failing_write: &dyn Fn() -> bool,
+        has_room_to_hold: bool,
+    ) -> Option<FaultMatch> {
+        let mut rules = self.rules.iter_mut();
+        rules.find_map(|rule| rule.fire(subject, is_failing_write, has_room_to_hold))
+    }
+
+    fn remove_all(&mut self, wanted: impl Fn(&Rule) -> bool) {
+        let removed = self.rules.extract_if(.., |rule| wanted(rule));
+        self.notices_of_removed.extend(removed.filter_map(|rule| rule.notice()));
+        self.notices_of_removed.truncate(NOTICES_MAX);
     }
 }

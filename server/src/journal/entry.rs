@@ -25,6 +25,7 @@ pub struct JournalEntry {
     pub session: SessionId,
     /// An operation such as `create`, or `connect`, `disconnect`, `expire`, `event`, or `reply` for
     /// one that was held and has been released. A multi is followed by each of its operations.
+    /// `dropped` stands for older entries that are gone, and its result counts them.
     pub op: String,
     /// The node that it concerns. One that was created has its sequence number.
     pub path: Option<String>,
@@ -70,6 +71,7 @@ pub(crate) enum EntryKind {
     Expire,
     Event,
     Reply,
+    Dropped,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,6 +131,7 @@ impl fmt::Display for EntryKind {
             Self::Expire => "expire",
             Self::Event => "event",
             Self::Reply => "reply",
+            Self::Dropped => "dropped",
         })
     }
 }

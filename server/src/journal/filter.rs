@@ -25,9 +25,9 @@ pub struct JournalFilter {
     /// Only paths that fit this glob.
     path: Option<String>,
     /// Only entries with a greater `seq`.
-    pub(crate) after: Option<u64>,
+    pub(super) after: Option<u64>,
     /// Only entries with a smaller `seq`.
-    pub(super) before: Option<u64>,
+    before: Option<u64>,
     /// Only this result, such as `Ok`, `NoAuth`, `drop-reply` or `NodeDeleted`.
     result: Option<String>,
     /// At most this many: the first ones past `after`, or without it the newest.
@@ -71,39 +71,96 @@ impl JournalFilter {
         Self { limit: Some(count), ..self }
     }
 
-    pub(super) fn predicate(&self) -> Result<impl Fn(&Entry, Option<&str>) -> bool, ControlError> {
-        let op = self.op.as_deref().map(kind_predicate).transpose()?;
-        let path = self.path.as_deref().map(PathPattern::new).transpose()?;
-        let result = self.result.as_deref().map(result_predicate).transpose()?;
-        Ok(move |entry: &Entry, own_path: Option<&str>| {
-            self.session.is_none_or(|session| session == entry.session)
-                && op.as_ref().is_none_or(|op| op(entry.kind))
-                && result.as_ref().is_none_or(|result| result(entry))
-                && path.as_ref().is_none_or(|path| path.matches(own_path))
+    pub(super) fn matcher(&self) -> Result<Matcher, ControlError> {
+        Ok(Matcher {
+            session: self.session,
+            kind: self.op.as_deref().map(KindPattern::new).transpose()?,
+            path: self.path.as_deref().map(PathPattern::new).transpose()?,
+            result: self.result.as_deref().map(ResultPattern::new).transpose()?,
+            after: self.after.unwrap_or(0),
+            before: self.before.unwrap_or(u64::MAX),
         })
     }
 }
 
-fn kind_predicate(name: &str) -> Result<impl Fn(EntryKind) -> bool + use<>, ControlError> {
-    let mut others = EntryKind::ALL_BUT_REQUESTS.into_iter();
-    let other = others.find(|other| other.to_string().eq_ignore_ascii_case(name));
-    let pattern = if other.is_some() { None } else { Some(OpPattern::new(name)?) };
-    Ok(move |kind| match kind {
-        EntryKind::Request(op) => pattern.is_some_and(|pattern| pattern.matches(op)),
-        _ => other == Some(kind),
-    })
+/// A filter that has been checked.
+#[derive(Debug)]
+pub(super) struct Matcher {
+    session: Option<SessionId>,
+    kind: Option<KindPattern>,
+    path: Option<PathPattern>,
+    result: Option<ResultPattern>,
+    pub after: u64,
+    pub before: u64,
 }
 
-fn result_predicate(name: &str) -> Result<impl Fn(&Entry) -> bool + use<>, ControlError> {
-    let fault = serde_json::from_value::<FaultAction>(name.to_lowercase().into()).ok();
-    let fault = fault.filter(|action| *action != FaultAction::Error);
-    let code = ErrorCode::from_name(name).map(EntryResult::Code);
-    let result = code.or_else(|| EventType::from_name(name).map(EntryResult::Event));
-    if fault.is_none() && result.is_none() {
-        let kinds = "Ok, an error such as NoAuth, a fault such as drop-reply, or an event's type";
-        return Err(ControlError::invalid("result", format_args!("{name:?} is none of {kinds}")));
+impl Matcher {
+    pub fn picks(&self, seq: u64, entry: &Entry, path: Option<&str>) -> bool {
+        (self.after < seq && seq < self.before)
+            && self.session.is_none_or(|session| session == entry.session)
+            && self.kind.is_none_or(|pattern| pattern.matches(entry.kind))
+            && self.result.is_none_or(|pattern| pattern.matches(entry))
+            && self.path.as_ref().is_none_or(|pattern| pattern.matches(path))
     }
-    Ok(move |entry: &Entry| {
-        entry.shown_fault() == fault && (fault.is_some() || entry.result == result)
-    })
+
+    pub fn may_pick_events(&self) -> bool {
+        self.kind.is_none_or(|pattern| pattern.matches(EntryKind::Event))
+            && !matches!(self.result, Some(ResultPattern::Own(EntryResult::Code(_))))
+    }
+
+    pub fn may_pick_others(&self) -> bool {
+        self.kind.is_none_or(|pattern| !pattern.matches(EntryKind::Event))
+            && !matches!(self.result, Some(ResultPattern::Own(EntryResult::Event(_))))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum KindPattern {
+    Request(OpPattern),
+    Other(EntryKind),
+}
+
+impl KindPattern {
+    fn new(name: &str) -> Result<Self, ControlError> {
+        let mut others = EntryKind::ALL_BUT_REQUESTS.into_iter();
+        match others.find(|other| other.to_string().eq_ignore_ascii_case(name)) {
+            Some(other) => Ok(Self::Other(other)),
+            None => OpPattern::new(name).map(Self::Request),
+        }
+    }
+
+    fn matches(self, kind: EntryKind) -> bool {
+        match (self, kind) {
+            (Self::Request(pattern), EntryKind::Request(op)) => pattern.matches(op),
+            (Self::Request(_), _) => false,
+            (Self::Other(other), _) => other == kind,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum ResultPattern {
+    Fault(FaultAction),
+    Own(EntryResult),
+}
+
+impl ResultPattern {
+    fn new(name: &str) -> Result<Self, ControlError> {
+        let fault = serde_json::from_value::<FaultAction>(name.to_lowercase().into()).ok();
+        let fault = fault.filter(|action| *action != FaultAction::Error).map(Self::Fault);
+        let code = ErrorCode::from_name(name).map(EntryResult::Code);
+        let own = code.or_else(|| EventType::from_name(name).map(EntryResult::Event));
+        fault.or(own.map(Self::Own)).ok_or_else(|| {
+            let kinds =
+                "Ok, an error such as NoAuth, a fault such as drop-reply, or an event's type";
+            ControlError::invalid("result", format_args!("{name:?} is none of {kinds}"))
+        })
+    }
+
+    fn matches(self, entry: &Entry) -> bool {
+        match self {
+            Self::Fault(action) => entry.shown_fault() == Some(action),
+            Self::Own(result) => entry.shown_fault().is_none() && entry.result == Some(result),
+        }
+    }
 }

@@ -4,36 +4,36 @@
 mod entry;
 mod filter;
 mod needs;
-
-use std::collections::VecDeque;
+mod ring;
 
 pub use entry::JournalEntry;
 pub(crate) use entry::{Entry, EntryKind, EntryResult};
 pub use filter::JournalFilter;
+use filter::Matcher;
 use needs::Needs;
 pub use needs::OldestRelease;
+use ring::Ring;
+use slab::Slab;
 
 use crate::error::ControlError;
 
 /// A longer path is cut, so that the journal is bounded in bytes too.
 const PATH_BYTES_MAX: usize = 1024;
 
+/// A call that waits for an entry. It sees each one, also those that are dropped at once.
 #[derive(Debug)]
-struct Line {
-    time_ms: i64,
-    entry: Entry,
-    path: Option<String>,
+struct Waiter {
+    matcher: Matcher,
+    found: Option<JournalEntry>,
 }
-
-/// A place in the journal.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Mark(u64);
 
 #[derive(Debug)]
 pub(crate) struct Journal {
-    lines: VecDeque<Line>,
-    lines_max: usize,
+    /// Kept apart, so that the events of one write do not push out the write itself.
+    events: Ring,
+    others: Ring,
     next_seq: u64,
+    waiters: Slab<Waiter>,
     /// What new entries are stamped with.
     pub time_ms: i64,
     /// Of all requests, also those whose entries are gone.
@@ -41,47 +41,44 @@ pub(crate) struct Journal {
 }
 
 impl Journal {
-    pub fn new(lines_max: usize) -> Self {
-        Self { lines: VecDeque::new(), lines_max, next_seq: 1, time_ms: 0, needs: Needs::default() }
+    pub fn new(entries_max: usize) -> Self {
+        Self {
+            events: Ring::new(entries_max),
+            others: Ring::new(entries_max),
+            next_seq: 1,
+            waiters: Slab::new(),
+            time_ms: 0,
+            needs: Needs::default(),
+        }
     }
 
     #[inline(always)]
     pub fn record(&mut self, entry: Entry, path: Option<&str>) {
-        self.next_seq += 1;
-        if self.lines_max > 0 {
-            // A full journal hands the oldest path's room on, so that it allocates nothing.
-            let is_full = self.lines.len() == self.lines_max;
-            let oldest = if is_full { self.lines.pop_front() } else { None };
-            let path = path.map(|path| {
-                let mut room = oldest.and_then(|line| line.path).unwrap_or_default();
-                path[..path.floor_char_boundary(PATH_BYTES_MAX)].clone_into(&mut room);
-                room
-            });
-            self.lines.push_back(Line { time_ms: self.time_ms, entry, path });
-        }
+        let seq = self.reserve(1);
+        self.record_at(seq, entry, path);
     }
 
+    /// Sets `count` places aside, and gives the first. A request's result is known only after the
+    /// events that it causes, and is to be read before them.
     #[inline]
-    pub fn mark(&self) -> Mark {
-        Mark(self.next_seq)
+    pub fn reserve(&mut self, count: usize) -> u64 {
+        let seq = self.next_seq;
+        self.next_seq += count as u64;
+        seq
     }
 
-    /// Has `record` make its entries at `mark`, ahead of all that came since. A request's result is
-    /// known only after the events that it causes, and is to be read before them.
     #[inline(always)]
-    pub fn insert_at(&mut self, Mark(seq): Mark, record: impl FnOnce(&mut Self)) {
-        if seq == self.next_seq {
-            return record(self);
+    pub fn record_at(&mut self, seq: u64, entry: Entry, path: Option<&str>) {
+        if !self.waiters.is_empty() {
+            self.show_waiters(seq, &entry, path);
         }
-        let kept = self.lines.len().saturating_sub((self.next_seq - seq) as usize);
-        let mut later = self.lines.split_off(kept);
-        record(self);
-        self.lines.drain(..(self.lines.len() + later.len()).saturating_sub(self.lines_max));
-        self.lines.append(&mut later);
+        let ring = if entry.kind == EntryKind::Event { &mut self.events } else { &mut self.others };
+        ring.insert(seq, self.time_ms, entry, path);
     }
 
     pub fn clear(&mut self) {
-        self.lines.clear();
+        self.events.clear();
+        self.others.clear();
         self.needs = Needs::default();
     }
 
@@ -90,22 +87,58 @@ impl Journal {
         self.next_seq - 1
     }
 
-    /// Oldest first.
+    /// Oldest first, with a `dropped` entry where some that might fit are gone.
     pub fn select(&self, filter: &JournalFilter) -> Result<Vec<JournalEntry>, ControlError> {
-        let is_wanted = filter.predicate()?;
-        let first_seq = self.next_seq - self.lines.len() as u64;
-        let skipped = filter.after.map_or(0, |seq| seq.saturating_sub(first_seq - 1));
-        let lines = (first_seq..).zip(&self.lines).skip(skipped.try_into().unwrap_or(usize::MAX));
-        let lines = lines.take_while(|(seq, _)| filter.before.is_none_or(|before| *seq < before));
-        let mut found: Vec<_> =
-            lines.filter(|(_, line)| is_wanted(&line.entry, line.path.as_deref())).collect();
-        let limit = filter.limit.unwrap_or(usize::MAX);
+        let (matcher, limit) = (filter.matcher()?, filter.limit.unwrap_or(usize::MAX));
+        let mut found: Vec<_> = self.gaps(&matcher).collect();
+        for ring in [&self.events, &self.others] {
+            match filter.after {
+                Some(_) => found.extend(ring.select(&matcher).take(limit).map(Into::into)),
+                None => found.extend(ring.select(&matcher).rev().take(limit).map(Into::into)),
+            }
+        }
+        found.sort_by_key(|entry| entry.seq);
         match filter.after {
             Some(_) => found.truncate(limit),
             None => drop(found.drain(..found.len().saturating_sub(limit))),
         }
-        let describe =
-            |(seq, line): (u64, &Line)| line.entry.describe(seq, line.time_ms, line.path.clone());
-        Ok(found.into_iter().map(describe).collect())
+        Ok(found)
+    }
+
+    /// Begins to look for the first entry that `filter` picks, among those kept and those to come.
+    pub fn add_waiter(&mut self, filter: &JournalFilter) -> Result<usize, ControlError> {
+        let matcher = filter.matcher()?;
+        let firsts = [&self.events, &self.others].map(|ring| ring.select(&matcher).next());
+        let found = firsts.into_iter().flatten().min_by_key(|line| line.seq).map(Into::into);
+        Ok(self.waiters.insert(Waiter { matcher, found }))
+    }
+
+    pub fn found_by(&self, waiter: usize) -> Option<&JournalEntry> {
+        self.waiters[waiter].found.as_ref()
+    }
+
+    /// Whether the entry that `waiter` wants may have been dropped before it began to look.
+    pub fn may_have_dropped(&self, waiter: usize) -> bool {
+        self.gaps(&self.waiters[waiter].matcher).next().is_some()
+    }
+
+    pub fn remove_waiter(&mut self, waiter: usize) {
+        self.waiters.remove(waiter);
+    }
+
+    fn gaps(&self, matcher: &Matcher) -> impl Iterator<Item = JournalEntry> {
+        let events = self.events.gap(matcher, "events").filter(|_| matcher.may_pick_events());
+        let others = self.others.gap(matcher, "entries").filter(|_| matcher.may_pick_others());
+        events.into_iter().chain(others)
+    }
+
+    #[cold]
+    fn show_waiters(&mut self, seq: u64, entry: &Entry, path: Option<&str>) {
+        for (_, Waiter { matcher, found }) in &mut self.waiters {
+            if found.as_ref().is_none_or(|later| seq < later.seq) && matcher.picks(seq, entry, path)
+            {
+                *found = Some(entry.describe(seq, self.time_ms, path.map(String::from)));
+            }
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use zoolet_protocol::{ErrorCode, OpCode, OpResult, Request, Response, Results, SessionId, Stat};
 
 use super::plan::Planner;
-use super::{Call, Change, Effects, Identities, NodeKind, Now, Outcome, State};
+use super::{Call, Change, Effects, Identities, NodeKind, Now, Outcome, Role, State, is_write};
 use crate::release::Behaviour;
 
 impl State {
@@ -27,6 +27,26 @@ impl State {
             }
             (_, change) => self.commit_write(call, request.op(), change, now, effects),
         }
+    }
+
+    /// Whether `request` is a write that would fail, were it served now.
+    pub fn refuses(&self, call: Call, request: &Request<'_>) -> bool {
+        let (op, caller) = (request.op(), self.caller(call));
+        let fails_checks = || match request {
+            Request::CloseSession => false,
+            Request::Reconfig { .. } => {
+                self.ensemble().is_none()
+                    || !self.settings.reconfig_enabled
+                    || self.plan_reconfig(caller, request).is_err()
+            }
+            _ => failure(&Planner::new(self, call.session, caller).plan(request)).is_some(),
+        };
+        is_write(op)
+            && (!self.is_logged_in(caller)
+                || !self.settings.release.has_op(op)
+                || self.member(call.member).role == Role::ReadOnly
+                || self.session(call.session).is_none()
+                || fails_checks())
     }
 
     pub(super) fn commit_write<'a>(

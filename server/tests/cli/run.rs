@@ -27,8 +27,18 @@ fn start(script: &str) -> Child {
 fn the_command_gets_a_server_and_has_the_output_to_itself() {
     let script =
         r#""$0" status "${ZOOKEEPER_CONNECT:?}" | grep Mode; echo "$ZOOLET_CONTROL_TOKEN""#;
-    let Ending { code, stdout, stderr } = finish(&mut run(&["--control-token=t"], script));
-    assert_eq!((code, &*stdout, &*stderr), (Some(0), "Mode: standalone\nt\n", ""));
+    let Ending { code, stdout, .. } = finish(&mut run(&["--control-token=t"], script));
+    assert_eq!((code, &*stdout), (Some(0), "Mode: standalone\nt\n"));
+}
+
+#[test]
+fn it_ends_by_telling_what_the_command_never_met() {
+    let stderr = |script: &str| finish(&mut run(&[], script)).stderr;
+    assert!(stderr("true").contains("no client ever connected"));
+    let listing = r#""$0" zk-cli -server "$ZOOKEEPER_CONNECT" ls / 2>/dev/null"#;
+    assert_eq!(stderr(listing), "");
+    let unfired = stderr(&format!(r#""$0" ctl add-fault drop-reply --op create; {listing}"#));
+    assert!(unfired.contains("fault rule 1 never fired"), "{unfired}");
 }
 
 #[test]

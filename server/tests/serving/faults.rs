@@ -177,3 +177,51 @@ fn a_delayed_client_that_goes_away_is_missed() {
     assert!(client.is_closed());
     assert_eq!(server.sessions()[0].address, None);
 }
+
+#[test]
+fn a_write_that_fails_does_not_use_up_a_rule_that_loses_its_reply() {
+    for fault in [Fault::drop_reply(), Fault::expire().after_applying()] {
+        let (server, mut client) = start();
+        server.add_fault(fault.op("create").path("/locks/*").times(1)).unwrap();
+        assert_eq!(client.outcome(&create("/locks/a", b"")), ErrorCode::NO_NODE);
+        client.ok(&multi([create("/locks/a", b"")]));
+        client.ok(&create("/locks", b""));
+        assert!(client.call(&create("/locks/a", b"")).is_err());
+        assert!(server.node("/locks/a").is_ok());
+        assert_eq!(server.faults()[0].fired, 1);
+    }
+}
+
+#[test]
+fn a_read_loses_its_reply_whatever_it_is() {
+    let (server, mut client) = start();
+    server.add_fault(Fault::drop_reply().op("exists")).unwrap();
+    assert!(client.call(&exists("/missing", false)).is_err());
+}
+
+#[test]
+fn notices_tell_of_rules_that_never_fired_and_of_a_server_that_nobody_used() {
+    let server = zoolet::Server::start().unwrap();
+    assert_eq!(server.notices(), ["no client ever connected"]);
+    let mut client = connect(&server);
+    let removed = server.add_fault(Fault::drop_request().op("sync")).unwrap();
+    server.add_fault(Fault::drop_reply().op("delete")).unwrap();
+    server.add_fault(refusal().op("create")).unwrap();
+    server.add_fault(refusal().op("exists").skip(1)).unwrap();
+    for request in [delete("/a"), create("/a", b""), exists("/a", false)] {
+        client.outcome(&request);
+    }
+    server.remove_fault(removed.id).unwrap();
+    let notices = server.notices();
+    let sentences: Vec<_> = notices.iter().filter_map(|it| it.split(": {").next()).collect();
+    assert_eq!(
+        sentences,
+        [
+            "fault rule 1 never fired, since nothing matched it",
+            "fault rule 2 never fired, since each write that it matched failed",
+            "fault rule 4 never fired, and let all 1 of its matches through",
+        ]
+    );
+    server.reset().unwrap();
+    assert_eq!(server.notices(), [""; 0]);
+}

@@ -208,3 +208,40 @@ fn a_held_request_is_lost_with_the_server() {
         assert!(server.node("/a").is_err());
     }
 }
+
+#[test]
+fn a_released_reply_is_journalled_as_it_was_answered() {
+    let (server, mut client) = start();
+    server.add_fault(Fault::hold().after_applying()).unwrap();
+    for request in
+        [create("/no/parent", b""), create_as("/n-", b"", CreateMode::EPHEMERAL_SEQUENTIAL)]
+    {
+        client.send(&request).unwrap();
+        server.release(server.wait_for_held(None, PATIENCE).unwrap().id).unwrap();
+    }
+    let replies = story(&server, JournalFilter::default().op("reply"));
+    assert_eq!(replies, ["reply /no/parent NoNode", "reply /n-0000000000 Ok"]);
+}
+
+#[test]
+fn nothing_passes_a_hold_that_has_no_room() {
+    let (server, mut watcher) = start();
+    let mut writer = connect(&server);
+    watcher.ok(&Request::AddWatch { path: Some("/".into()), mode: WatchMode::RECURSIVE });
+    server.add_fault(Fault::hold().op("event")).unwrap();
+    server.add_fault(Fault::hold().path("/late")).unwrap();
+    let paths: Vec<_> = (0..10_000).map(|index| format!("/{index}")).collect();
+    writer.ok(&multi(paths.iter().map(|path| create(path, b""))));
+
+    assert!(writer.call(&create("/late", b"")).is_err());
+    assert!(server.node("/late").is_err());
+    server.create_node("/one-more", "").unwrap();
+    assert!(watcher.is_closed());
+    assert_eq!(
+        server.notices(),
+        [
+            r#"fault rule 1 had no room to hold 1 of its matches: {"op":"event","action":"hold"}"#,
+            r#"fault rule 2 had no room to hold 1 of its matches: {"path":"/late","action":"hold"}"#,
+        ]
+    );
+}

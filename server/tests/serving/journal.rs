@@ -1,8 +1,10 @@
+use std::time::Duration;
+
 use zoolet::{Config, Fault, JournalFilter, Server};
-use zoolet_protocol::{CreateMode, Request};
+use zoolet_protocol::{CreateMode, Request, WatchMode};
 use zoolet_test_support::requests::*;
 
-use crate::{connect, start, start_with};
+use crate::{connect, start, start_with, story};
 
 fn lines(server: &Server, filter: JournalFilter) -> Vec<String> {
     let entries = server.journal(&filter).unwrap().into_iter();
@@ -60,9 +62,44 @@ fn it_keeps_the_newest_entries_and_cuts_long_paths() {
     client.ok(&multi(["/a", "/b", "/c"].map(|path| create(path, b""))));
     client.outcome(&exists(&format!("/{}", "é".repeat(5000)), false));
     let entries = server.journal(&JournalFilter::default()).unwrap();
+    assert_eq!((entries[0].seq, &*entries[0].op, &*entries[0].result), (4, "dropped", "4 entries"));
     let shape: Vec<_> =
-        entries.iter().map(|it| (it.seq, it.path.as_ref().unwrap().len())).collect();
+        entries[1..].iter().map(|it| (it.seq, it.path.as_ref().unwrap().len())).collect();
     assert_eq!(shape, [(5, 2), (6, 1023)]);
+}
+
+#[test]
+fn it_says_so_wherever_a_dropped_entry_could_have_been_in_the_answer() {
+    let (server, mut client) =
+        start_with(Config::default().set("zoolet.maxJournalEntries", "2").unwrap());
+    for path in ["/a", "/b", "/c"] {
+        client.ok(&create(path, b""));
+    }
+    let all = JournalFilter::default;
+    assert_eq!(story(&server, all().path("/a")), ["dropped - 2 entries"]);
+    assert_eq!(story(&server, all().after(1).limit(2)), ["dropped - 2 entries", "create /b Ok"]);
+    assert_eq!(story(&server, all().after(2)), ["create /b Ok", "create /c Ok"]);
+    assert_eq!(story(&server, all().limit(1)), ["create /c Ok"]);
+    assert_eq!(story(&server, all().op("event")), [""; 0]);
+    let missed = server.wait_for_journal(&all().path("/a"), Duration::ZERO).unwrap_err();
+    assert!(missed.to_string().contains("older ones have been dropped"), "{missed}");
+    server.reset().unwrap();
+    assert_eq!(story(&server, all()), [""; 0]);
+}
+
+#[test]
+fn a_flood_of_events_does_not_hide_its_cause() {
+    let (server, mut owner) = start();
+    let mut watcher = connect(&server);
+    let paths: Vec<_> = (0..12_000).map(|index| format!("/e{index:05}")).collect();
+    owner.ok(&multi(paths.iter().map(|path| create_as(path, b"", CreateMode::EPHEMERAL))));
+    watcher.ok(&Request::AddWatch { path: Some("/".into()), mode: WatchMode::RECURSIVE });
+    server.expire(owner.session).unwrap();
+
+    let all = JournalFilter::default;
+    let expiry = server.wait_for_journal(&all().op("expire"), Duration::ZERO).unwrap();
+    assert_eq!(expiry.session, owner.session);
+    assert_eq!(story(&server, all().op("event"))[0], "dropped - 2000 events");
 }
 
 #[test]

@@ -33,20 +33,15 @@ pub fn follow(
     json: bool,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let takes_all = filter.is_empty();
-    let mut after = None;
     let mut backlog: usize = *matches.get_one("lines").expect("it has a default");
+    let newest = Values::from_iter([("limit".into(), 1.into())]);
     loop {
-        filter.extend(after.map(|seq: u64| ("after".into(), seq.into())));
+        // Entries that the filter leaves out count as seen, or their dropping would be reported.
+        let answer = client.send(route, &newest)?;
+        let last_seq = items(&answer).last().and_then(|entry| entry["seq"].as_u64()).unwrap_or(0);
+        filter.insert("before".into(), (last_seq + 1).into());
         let answer = client.send(route, &filter)?;
         let entries = items(&answer);
-        let first = entries.first().and_then(|entry| entry["seq"].as_u64());
-        if let Some((first, after)) = first.zip(after)
-            && first > after + 1
-            && takes_all
-        {
-            tracing::warn!("{} entries left the journal unseen", first - after - 1);
-        }
         for entry in &entries[entries.len().saturating_sub(backlog)..] {
             match json {
                 true => writeln!(out, "{entry}")?,
@@ -55,7 +50,7 @@ pub fn follow(
         }
         out.flush()?;
         backlog = usize::MAX;
-        after = entries.last().and_then(|entry| entry["seq"].as_u64()).or(after);
+        filter.insert("after".into(), last_seq.into());
         std::thread::sleep(PAUSE);
     }
 }

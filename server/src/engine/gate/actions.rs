@@ -31,8 +31,7 @@ pub(in crate::engine) fn act<'a>(
         return None;
     }
     if fault.action.holds() {
-        release::hold_reply(core, id, incoming, fault);
-        return Some(dispatch::apply(core, id, incoming));
+        return Some(release::hold_reply(core, id, incoming, fault));
     }
     // The answer to its handshake is the only way for a client to learn that it has expired.
     if let (FaultAction::Expire, Incoming::Handshake(handshake)) = (fault.action, incoming)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use zoolet_protocol::{OpCode, SessionId};
+use zoolet_protocol::{ErrorCode, OpCode, SessionId};
 
 use super::Gate;
 use crate::engine::connections::OwnedFrame;
@@ -11,7 +11,7 @@ use crate::faults::FaultMatch;
 use crate::hex;
 use crate::state::{ConnectionId, Event, Identities, MemberIndex, Now};
 
-/// Past either limit, rules that hold or delay do not fire.
+/// Past either limit, a message that is to be held or delayed is lost with its connection.
 const ITEMS_MAX: usize = 10_000;
 const BYTES_MAX: usize = 256 << 20;
 
@@ -63,7 +63,16 @@ pub(super) struct HeldItem {
     pub connection: Option<ConnectionId>,
     /// A reply or an event is in its outbox instead.
     pub request: Option<HeldRequest>,
+    pub reply: Option<HeldReply>,
     due_ms: Option<i64>,
+}
+
+/// What the journal is to say of a reply when it is released.
+#[derive(Debug)]
+pub(super) struct HeldReply {
+    pub result: ErrorCode,
+    /// With its sequence number.
+    pub created: Option<String>,
 }
 
 #[derive(Debug)]
@@ -80,7 +89,10 @@ pub(super) struct HeldRequest {
 impl HeldItem {
     fn bytes(&self) -> usize {
         let path_bytes = self.listed.path.as_ref().map_or(0, String::len);
-        path_bytes + self.request.as_ref().map_or(0, |request| request.frame.body.len())
+        let created = self.reply.as_ref().and_then(|reply| reply.created.as_ref());
+        path_bytes
+            + created.map_or(0, String::len)
+            + self.request.as_ref().map_or(0, |request| request.frame.body.len())
     }
 }
 
@@ -111,14 +123,19 @@ impl HeldItems {
         let due_ms = fault.delay_ms.map(|ms| now.steady_ms.saturating_add(ms));
         let (path, delayed) = (path.map(String::from), due_ms.is_some());
         let listed = Held { id, rule, kind, session, op, path, delayed };
-        let item = HeldItem { listed, connection: Some(connection), request, due_ms };
+        let item = HeldItem { listed, connection: Some(connection), request, reply: None, due_ms };
         self.bytes += item.bytes();
         self.deadlines.extend(due_ms.map(|due_ms| (due_ms, id)));
         self.items.insert(id, item);
-        if !self.has_room() {
-            tracing::warn!("too much is held: hold and delay rules rest until some is released");
-        }
         id
+    }
+
+    /// The item is gone if its request has closed the connection.
+    pub fn note_reply(&mut self, id: u64, result: ErrorCode, created: Option<&str>) {
+        if let Some(item) = self.items.get_mut(&id) {
+            item.reply = Some(HeldReply { result, created: created.map(String::from) });
+            self.bytes += created.map_or(0, str::len);
+        }
     }
 
     pub fn hold_event(

@@ -79,7 +79,11 @@ pub(super) fn screen(
     if let Some(interceptor) = &mut core.gate.interceptor {
         interceptor.note_journal_seq(core.journal.last_seq());
     }
-    core.gate.ask_rules(id, &core.connections[id], message)
+    let is_failing_write = || match incoming {
+        Incoming::Request { call, request: Some(request), .. } => core.state.refuses(call, request),
+        _ => false,
+    };
+    core.gate.ask_rules(id, &core.connections[id], message, &is_failing_write)
 }
 
 /// Hands a new connection to the follower that the explorer wants, as a load balancer would.
@@ -127,7 +131,8 @@ impl Gate {
 
     /// Forgets the rules and what they hold, and counts sessions from 1 again.
     pub fn reset(&mut self) {
-        self.rules.clear();
+        self.rules.notices().for_each(|notice| tracing::warn!("before this reset, {notice}"));
+        self.rules.reset();
         self.held.clear();
         self.sessions_opened = 0;
     }
@@ -152,7 +157,7 @@ impl Gate {
         if self.is_open() {
             return None;
         }
-        let fault = self.ask_rules(id, connection, Message::Event(event.path))?;
+        let fault = self.ask_rules(id, connection, Message::Event(event.path), &|| false)?;
         let fate = if fault.action.holds() {
             EventFate::Held(self.held.hold_event(id, event, &fault, now))
         } else {
@@ -173,6 +178,7 @@ impl Gate {
         id: ConnectionId,
         connection: &ConnectionState,
         message: Message<'_>,
+        is_failing_write: &dyn Fn() -> bool,
     ) -> Option<FaultMatch> {
         let session = connection.session;
         let nth_session = match self.origin(session) {
@@ -186,6 +192,6 @@ impl Gate {
             Some(Reaction::CutAfterwards(action)) => self.interruptions.push_back((id, action)),
             None => {}
         }
-        self.rules.fire(&subject, self.held.has_room())
+        self.rules.fire(&subject, is_failing_write, self.held.has_room())
     }
 }

@@ -3,14 +3,14 @@
 use bytes::Bytes;
 use zoolet_protocol::{ErrorCode, OpCode, Reader, RequestHeader, SessionId};
 
-use super::held::{HeldItem, HeldKind, HeldRequest};
+use super::held::{HeldItem, HeldKind, HeldReply, HeldRequest};
 use crate::engine::connections::OwnedFrame;
 use crate::engine::dispatch::{self, Incoming};
 use crate::engine::{Core, availability, ensemble, journalling};
 use crate::error::ControlError;
 use crate::faults::FaultMatch;
 use crate::journal::{Entry, EntryKind, EntryResult};
-use crate::state::{ConnectionId, decode, is_write};
+use crate::state::{ConnectionId, Outcome, decode, is_write};
 
 pub(super) fn hold_request(
     core: &mut Core,
@@ -31,16 +31,20 @@ pub(super) fn hold_request(
     core.gate.held.insert((id, connection.session), what, Some(request), fault, core.now);
 }
 
-/// To be called before the request is applied.
-pub(super) fn hold_reply(
+/// Applies the request, and holds what it is answered.
+pub(super) fn hold_reply<'a>(
     core: &mut Core,
     id: ConnectionId,
-    incoming: Incoming<'_>,
+    incoming: Incoming<'a>,
     fault: &FaultMatch,
-) {
+) -> Outcome<'a> {
     let (connection, what) = (&mut core.connections[id], describe(HeldKind::Reply, incoming));
     let held = core.gate.held.insert((id, connection.session), what, None, fault, core.now);
     connection.hold_next_reply = Some(held);
+    let outcome = dispatch::apply(core, id, incoming);
+    let created = journalling::created_path(outcome.change.as_ref());
+    core.gate.held.note_reply(held, outcome.error, created);
+    outcome
 }
 
 fn describe(kind: HeldKind, incoming: Incoming<'_>) -> (HeldKind, String, Option<&str>) {
@@ -54,7 +58,7 @@ fn describe(kind: HeldKind, incoming: Incoming<'_>) -> (HeldKind, String, Option
 
 /// Lets a held item go on. A request has been applied when this returns.
 pub(crate) fn release(core: &mut Core, id: u64) -> Result<(), ControlError> {
-    let HeldItem { listed, connection, request, .. } = take(core, id)?;
+    let HeldItem { listed, connection, request, reply, .. } = take(core, id)?;
     match (connection, request) {
         (Some(to), Some(request)) => {
             let connection = &mut core.connections[to];
@@ -75,9 +79,10 @@ pub(crate) fn release(core: &mut Core, id: u64) -> Result<(), ControlError> {
             let connection = &mut core.connections[to];
             connection.hold_next_reply.take_if(|next| *next == id);
             connection.wake();
-            if listed.kind == HeldKind::Reply {
+            if let Some(HeldReply { result, created }) = reply {
                 let entry = Entry::of(connection, EntryKind::Reply, core.state.zxid());
-                core.journal.record(entry, listed.path.as_deref());
+                let entry = Entry { result: Some(EntryResult::Code(result)), ..entry };
+                core.journal.record(entry, created.or(listed.path).as_deref());
             }
             for event in connection.outbox.release(id) {
                 let result = Some(EntryResult::Event(event.kind));
@@ -169,7 +174,7 @@ fn apply_orphan(core: &mut Core, session: SessionId, held: &HeldRequest) {
         return;
     }
     let Some(request) = decode(op, reader.rest(), release) else { return };
-    let (mark, origin) = (core.journal.mark(), (session, xid));
+    let (seq, origin) = (journalling::reserve(&mut core.journal, Some(&request)), (session, xid));
     // It must not land on top of the session's later writes.
     let outcome = if held.is_overtaken && op != OpCode::CLOSE_SESSION {
         ErrorCode::SESSION_MOVED.into()
@@ -177,7 +182,7 @@ fn apply_orphan(core: &mut Core, session: SessionId, held: &HeldRequest) {
         core.step(|state, now, out| state.write_unanswered(origin, caller, &request, now, out))
     };
     let entry = Entry::new(session, EntryKind::Request(op), core.state.zxid());
-    journalling::record_request(&mut core.journal, mark, entry, Some(&request), Some(&outcome));
+    journalling::record_request(&mut core.journal, seq, entry, Some(&request), Some(&outcome));
 }
 
 fn take(core: &mut Core, id: u64) -> Result<HeldItem, ControlError> {

@@ -38,6 +38,9 @@ pub fn controls() -> Vec<Control> {
         delete("/api/faults", "clear_faults")
             .about("Remove every fault rule, and release all that is held or delayed")
             .does(|controls, _| Ok(controls.clear_faults())),
+        get("/api/notices", "notices")
+            .about("Tell of each rule that never fired, and whether no client ever connected")
+            .lists(View::Lines, |controls, _| Ok(controls.notices())),
         get("/api/held", "held")
             .about("List the requests, replies and events that are held or delayed")
             .lists(HELD, |controls, _| Ok(controls.held())),
