@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::process::{self, ExitCode};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::{Args, ValueHint};
 use zoolet::{Config, Server};
 
@@ -30,7 +30,7 @@ pub struct Run {
 
 impl Run {
     pub fn execute(&self) -> Result<ExitCode> {
-        let mut config = self.options.to_config()?;
+        let mut config = self.options.to_throwaway_config()?;
         let secure_only =
             config.client_address().is_none() && config.secure_client_address().is_some();
         if self.options.listen.is_empty() && !secure_only {
@@ -44,7 +44,7 @@ impl Run {
         let server = Server::with_config(config)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let code = runtime.block_on(self.supervise(&server, token))?;
-        server.notices().iter().for_each(|notice| tracing::warn!("{notice}"));
+        server.notices().into_iter().for_each(|notice| super::report(&anyhow!(notice)));
         server.stop()?;
         Ok(u8::try_from(code).map(ExitCode::from).unwrap_or_else(|_| {
             // Windows has codes that `ExitCode` cannot hold, and the low byte of 256 means success.

@@ -1,6 +1,5 @@
 //! One rule: checking what its user wrote, and matching it against messages.
 
-use serde_json::json;
 use zoolet_protocol::{ErrorCode, OpCode, Request, SessionId};
 
 use super::action::When;
@@ -165,7 +164,8 @@ impl Rule {
             _ if *overflows > 0 => format!("had no room to hold {overflows} of its matches"),
             _ => return None,
         };
-        Some(format!("fault rule {} {what}: {}", self.listed.id, json!(self.listed.fault)))
+        let fields = serde_json::to_string(&self.listed.fault).expect("a fault has plain fields");
+        Some(format!("fault rule {} {what}: {fields}", self.listed.id))
     }
 
     /// See [`FaultMatch::operations`].
