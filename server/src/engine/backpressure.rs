@@ -49,6 +49,15 @@ pub(super) fn sweep(core: &mut Core, cutoff_ms: i64) {
         // Its pings are behind the request that waits.
         core.state.touch(core.connections[id].member, core.connections[id].session, core.now);
     }
+    if core.connections.has_waiting_for_input_room() {
+        // Large requests that wait for a lagging member must not keep the room from all others.
+        for id in core.connections.ids(|own| own.usage.unserved_bytes > SMALL_BYTES) {
+            let (member, session) = (core.connections[id].member, core.connections[id].session);
+            if core.state.is_behind_lag(member, session) {
+                core.step(|state, _, delivery| state.stop_trailing(member, delivery));
+            }
+        }
+    }
     for id in stalled(core, cutoff_ms, |connection| connection.output_stall) {
         let (usage, budget) = (core.connections[id].usage, &core.connections.budget);
         let unread = usage.reply_bytes + core.connections[id].outbox.event_bytes();

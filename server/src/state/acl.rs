@@ -86,7 +86,11 @@ impl AclList {
         if entries.is_empty() { Err(ErrorCode::INVALID_ACL) } else { Ok(Self::new(entries)) }
     }
 
-    fn bytes(&self) -> usize {
+    /// An estimate of the memory that the list takes.
+    pub(super) fn bytes(&self) -> usize {
+        if self.is_open() {
+            return 0;
+        }
         let texts = self.iter().flat_map(|entry| [&entry.scheme, &entry.id]).flatten();
         size_of_val(&**self) + texts.map(|text| text.len()).sum::<usize>()
     }

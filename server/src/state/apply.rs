@@ -155,7 +155,7 @@ impl Database {
             NodeKind::Persistent => {}
             NodeKind::Ephemeral(owner) => {
                 if let Some(session) = self.sessions.get_mut(&owner) {
-                    session.disown(path);
+                    self.superseded += session.disown(path);
                 }
             }
             NodeKind::Container | NodeKind::Ttl { .. } => _ = self.reapable.remove(path),

@@ -31,6 +31,12 @@ impl SlotId {
     }
 }
 
+/// What an arena holds.
+pub(super) trait Value: Clone {
+    /// The memory outside its slot that a clone of it, once changed, does not share.
+    fn heap_bytes(&self) -> usize;
+}
+
 #[derive(Clone, Debug)]
 enum Slot<T> {
     Used(T),
@@ -43,15 +49,21 @@ pub(super) struct Arena<T> {
     /// The head of the list of slots that were used and are free again.
     free: Option<SlotId>,
     len: usize,
+    copied_bytes: u64,
 }
 
-impl<T: Clone> Arena<T> {
+impl<T: Value> Arena<T> {
     pub fn new() -> Self {
-        Self { groups: Vec::new(), free: None, len: 0 }
+        Self { groups: Vec::new(), free: None, len: 0, copied_bytes: 0 }
     }
 
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// A running total of the chunks that writes have copied.
+    pub fn copied_bytes(&self) -> u64 {
+        self.copied_bytes
     }
 
     pub fn insert(&mut self, value: T) -> SlotId {
@@ -90,8 +102,17 @@ impl<T: Clone> Arena<T> {
 
     fn slot_mut(&mut self, id: SlotId) -> &mut Slot<T> {
         let (group, chunk, slot) = id.indices();
-        &mut Arc::make_mut(&mut Arc::make_mut(&mut self.groups[group])[chunk])[slot]
+        let chunk = &mut Arc::make_mut(&mut self.groups[group])[chunk];
+        if !chunk.is_unique() {
+            self.copied_bytes += chunk_bytes(chunk) as u64;
+        }
+        &mut Arc::make_mut(chunk)[slot]
     }
+}
+
+#[cold]
+fn chunk_bytes<T: Value>(chunk: &Chunk<T>) -> usize {
+    size_of_val(&**chunk) + chunk.iter().filter_map(Slot::value).map(T::heap_bytes).sum::<usize>()
 }
 
 impl<T> Arena<T> {
@@ -121,7 +142,7 @@ impl<T> Index<SlotId> for Arena<T> {
     }
 }
 
-impl<T: Clone> IndexMut<SlotId> for Arena<T> {
+impl<T: Value> IndexMut<SlotId> for Arena<T> {
     fn index_mut(&mut self, id: SlotId) -> &mut T {
         match self.slot_mut(id) {
             Slot::Used(value) => value,

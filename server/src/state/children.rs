@@ -41,6 +41,12 @@ impl Children {
         self.by_name.len()
     }
 
+    /// An estimate of the memory that the table and the listing take.
+    pub fn bytes(&self) -> usize {
+        let listing = self.listing.get().map_or(0, |listing| listing.bytes());
+        size_of::<Self>() + self.by_name.allocation_size() + listing
+    }
+
     #[inline(always)]
     pub fn find(&self, name: &[u8], nodes: &Arena<Node>) -> Option<SlotId> {
         self.by_name.find(self.hasher.hash_one(name), |id| key(*id, nodes) == name).copied()

@@ -10,13 +10,44 @@ use super::watches::Watches;
 use super::{ConnectionId, Effects, Event, Identities, Settings};
 use crate::release::Behaviour;
 
+/// Past either limit, a connection's further requests wait for its member.
+const DEFERRED_REPLIES_MAX: usize = 1000;
+const DEFERRED_BYTES_MAX: usize = 256 << 10;
+
 /// What a session has only while it is connected.
 #[derive(Debug)]
 pub(super) struct Client {
     pub connection: ConnectionId,
     pub identities: Identities,
-    /// Each waits until the member has applied its zxid.
-    pub deferred_replies: VecDeque<(Zxid, Vec<u8>)>,
+    pub deferred_replies: DeferredReplies,
+}
+
+/// Each waits until the member has applied its zxid.
+#[derive(Debug, Default)]
+pub(super) struct DeferredReplies {
+    frames: VecDeque<(Zxid, Vec<u8>)>,
+    bytes: usize,
+}
+
+impl DeferredReplies {
+    pub fn is_empty(&self) -> bool {
+        self.frames.is_empty()
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.frames.len() < DEFERRED_REPLIES_MAX && self.bytes < DEFERRED_BYTES_MAX
+    }
+
+    pub fn push(&mut self, zxid: Zxid, frame: Vec<u8>) {
+        self.bytes += frame.len();
+        self.frames.push_back((zxid, frame));
+    }
+
+    pub fn pop_due(&mut self, applied: Zxid) -> Option<Vec<u8>> {
+        let (_, frame) = self.frames.pop_front_if(|(zxid, _)| *zxid <= applied)?;
+        self.bytes -= frame.len();
+        Some(frame)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -46,7 +77,8 @@ impl Clients {
     }
 
     pub fn attach(&mut self, session: SessionId, connection: ConnectionId, identities: Identities) {
-        let client = Client { connection, identities, deferred_replies: VecDeque::new() };
+        let client =
+            Client { connection, identities, deferred_replies: DeferredReplies::default() };
         let earlier = self.by_session.insert(session, client);
         assert!(earlier.is_none(), "a session has one connection to a member");
     }

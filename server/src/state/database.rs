@@ -8,7 +8,7 @@ use zoolet_protocol::{SessionId, Zxid};
 use super::acl::AclTable;
 use super::quota::Quotas;
 use super::sessions::Session;
-use super::{Node, NodeKind, Snapshot, Tree};
+use super::{Change, Node, NodeKind, Snapshot, Tree};
 
 /// The result of all transactions up to one zxid. The leader has one, and a member that has
 /// fallen behind has an older copy.
@@ -23,6 +23,8 @@ pub(crate) struct Database {
     pub(super) reapable: BTreeSet<Box<str>>,
     /// While a tree is being loaded: the ephemerals whose session is not known so far.
     pub(super) ownerless: Vec<String>,
+    /// The part of [`Database::superseded_bytes`] that the tree does not count.
+    pub(super) superseded: u64,
 }
 
 impl Database {
@@ -45,6 +47,7 @@ impl Database {
             quotas: Quotas::of(&tree),
             reapable: BTreeSet::new(),
             ownerless: Vec::new(),
+            superseded: 0,
             tree,
         };
         let tree = database.tree.clone();
@@ -63,8 +66,35 @@ impl Database {
             sessions: self.sessions.clone(),
             acls: AclTable::default(),
             quotas: self.quotas.clone(),
-            reapable: self.reapable.clone(),
+            // Only the leader reaps.
+            reapable: BTreeSet::new(),
             ownerless: Vec::new(),
+            superseded: 0,
+        }
+    }
+
+    /// A running total of the memory that changes have left to the forks that shared it.
+    pub(super) fn superseded_bytes(&self) -> u64 {
+        self.superseded + self.tree.copied_bytes()
+    }
+
+    /// Counts the data and ACLs that `change` is about to replace or delete.
+    pub(super) fn count_superseded(&mut self, change: &Change<'_>) {
+        self.superseded += self.bytes_replaced_by(change) as u64;
+    }
+
+    fn bytes_replaced_by(&self, change: &Change<'_>) -> usize {
+        let data = |path: &str| self.tree.get(path).map_or(0, Node::data_len);
+        let acl = |path: &str| self.tree.get(path).map_or(0, |node| node.acl().bytes());
+        match change {
+            Change::SetData { path, .. } => data(path),
+            Change::SetAcl { path, .. } => acl(path),
+            Change::Delete { path, .. } => data(path) + acl(path),
+            Change::CloseSession { ephemerals } => {
+                ephemerals.iter().map(|path| data(path) + acl(path)).sum()
+            }
+            Change::Multi(changes) => changes.iter().map(|it| self.bytes_replaced_by(it)).sum(),
+            _ => 0,
         }
     }
 
@@ -104,7 +134,7 @@ impl Database {
             // Whatever kind a file gives these, the rest of the tree hangs on them.
             _ if Tree::BUILT_IN.contains(&path) => {}
             NodeKind::Ephemeral(owner) => match self.sessions.get_mut(&owner) {
-                Some(session) => session.own(path),
+                Some(session) => self.superseded += session.own(path),
                 None => self.ownerless.push(path.to_owned()),
             },
             NodeKind::Container | NodeKind::Ttl { .. } => _ = self.reapable.insert(path.into()),
@@ -118,7 +148,7 @@ impl Database {
                 continue;
             };
             match self.sessions.get_mut(&owner) {
-                Some(session) => session.own(&path),
+                Some(session) => self.superseded += session.own(&path),
                 None => self.delete(&path, self.zxid, &mut |_| {}),
             }
         }

@@ -68,7 +68,7 @@ impl State {
         let txn = Txn { session, cxid, zxid, time_ms: now.wall_ms, change };
         effects.record(&txn);
         if self.ensemble.is_some() {
-            self.replicate(&txn, now, effects);
+            self.replicate(&txn, now);
         }
         let Self { settings, leader, members, .. } = self;
         let mut fire = |trigger: Trigger<'_>| {
@@ -79,6 +79,9 @@ impl State {
         leader.database.apply(&txn, &mut fire, applied);
         if let Change::CloseSession { .. } = txn.change {
             leader.tracker.forget(session);
+        }
+        if self.ensemble.is_some() {
+            self.limit_trailing(effects);
         }
         txn.change
     }

@@ -4,9 +4,9 @@ use serde::Serialize;
 use zoolet_protocol::SessionId;
 
 use super::clients::Clients;
-use super::ensemble::Backlog;
+use super::ensemble::{Backlog, DatabaseCopy};
 use super::tracker::SessionTracker;
-use super::{ConnectionId, Database, Now, Watches};
+use super::{ConnectionId, Now, Watches};
 
 /// A member's place among the members. A standalone server is the first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +48,7 @@ pub(crate) struct Member {
     pub(super) clients: Clients,
     pub(super) next_session: SessionId,
     /// What it serves from, if that is not the leader's database.
-    pub(super) copy: Option<Box<Database>>,
+    pub(super) copy: Option<Box<DatabaseCopy>>,
     pub(super) backlog: Backlog,
     /// The leader whom it last joined, that leader's epoch, and when that was on the steady clock.
     pub leader_id: u8,

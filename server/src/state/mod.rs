@@ -152,7 +152,7 @@ impl State {
     /// As the clients of `member` see it.
     #[inline]
     pub fn view(&self, member: MemberIndex) -> &Database {
-        self.members[member.0].copy.as_deref().unwrap_or(&self.leader.database)
+        self.members[member.0].copy.as_ref().map_or(&self.leader.database, |copy| &copy.database)
     }
 
     /// The zxid of the latest transaction.

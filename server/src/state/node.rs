@@ -8,8 +8,8 @@ use triomphe::{Arc, ThinArc};
 use zoolet_protocol::{SessionId, Stat, Zxid};
 
 pub(crate) use self::stat::{NodeKind, StoredStat};
-use super::AclList;
 use super::children::Children;
+use super::{AclList, arena};
 
 /// Less than this is quicker to copy than to share.
 const SHARED_BYTES_MIN: usize = 4096;
@@ -209,6 +209,13 @@ impl Node {
 
     fn extras_mut(&mut self) -> &mut Extras {
         Arc::make_mut(self.extras.get_or_insert_with(|| Arc::new(NO_EXTRAS.clone())))
+    }
+}
+
+impl arena::Value for Node {
+    fn heap_bytes(&self) -> usize {
+        let name = if self.name.is_heap_allocated() { self.name.len() } else { 0 };
+        name + self.children().map_or(0, Children::bytes)
     }
 }
 

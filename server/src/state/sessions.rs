@@ -53,14 +53,27 @@ impl Session {
         paths
     }
 
-    pub(super) fn own(&mut self, path: &str) {
+    /// Returns how many bytes it had to copy, as does [`Session::disown`].
+    pub(super) fn own(&mut self, path: &str) -> u64 {
+        let copied = self.shared_bytes();
         let Ephemerals { paths, order } = Arc::make_mut(&mut self.ephemerals);
         let arrival = order.admit(path, paths.keys().map(|path| &**path));
         paths.insert(path.into(), arrival);
+        copied
     }
 
-    pub(super) fn disown(&mut self, path: &str) {
+    pub(super) fn disown(&mut self, path: &str) -> u64 {
+        let copied = self.shared_bytes();
         Arc::make_mut(&mut self.ephemerals).paths.remove(path);
+        copied
+    }
+
+    fn shared_bytes(&self) -> u64 {
+        if self.ephemerals.is_unique() {
+            return 0;
+        }
+        let paths = self.ephemerals.paths.keys();
+        paths.map(|path| (size_of::<(Box<str>, u32)>() + path.len()) as u64).sum()
     }
 }
 

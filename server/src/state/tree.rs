@@ -90,6 +90,11 @@ impl Tree {
         self.payload_bytes + self.node_count() * NODE_BYTES
     }
 
+    /// A running total of the memory that writes have copied, because a clone shared it.
+    pub fn copied_bytes(&self) -> u64 {
+        self.nodes.copied_bytes()
+    }
+
     /// One node's part of [`Tree::bytes`].
     pub fn bytes_of(node: &Node) -> usize {
         node.name().len() + node.data_len() + NODE_BYTES

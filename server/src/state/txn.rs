@@ -71,14 +71,15 @@ impl Txn<'_> {
 impl Change<'_> {
     /// An estimate of the memory that an owned copy takes.
     pub fn bytes(&self) -> usize {
+        let length = |data: &Buf<'_>| data.as_deref().map_or(0, <[u8]>::len);
         let owned = match self {
-            Self::CloseSession { ephemerals } => ephemerals.iter().map(|path| path.len()).sum(),
-            Self::Create { path, data, .. } | Self::SetData { path, data, .. } => {
-                path.len() + data.as_deref().map_or(0, <[u8]>::len)
+            Self::CloseSession { ephemerals } => {
+                ephemerals.iter().map(|path| size_of_val(path) + path.len()).sum()
             }
-            Self::Delete { path, .. } | Self::SetAcl { path, .. } | Self::Check { path, .. } => {
-                path.len()
-            }
+            Self::Create { path, data, acl, .. } => path.len() + length(data) + acl.bytes(),
+            Self::SetData { path, data, .. } => path.len() + length(data),
+            Self::SetAcl { path, acl, .. } => path.len() + acl.bytes(),
+            Self::Delete { path, .. } | Self::Check { path, .. } => path.len(),
             Self::Multi(changes) => changes.iter().map(Self::bytes).sum(),
             Self::OpenSession { .. } | Self::Failed(_) => 0,
         };

@@ -5,6 +5,7 @@
 mod bystander;
 mod controls;
 mod floods;
+mod lagging;
 mod lengths;
 mod server;
 mod shapes;
@@ -73,6 +74,14 @@ enum Case {
     Restore,
     /// 100 checkpoints of 100,000 nodes are deleted, and the memory must go back
     Checkpoints,
+    /// Behind a lagging member, 600 different ACLs of 900 KB are set
+    LagAcls,
+    /// One connection sends 1,000 syncs with paths of 1 MB through a lagging member
+    LagSyncs,
+    /// A tree of 90 MB is written twice, while four members trail by 20 ms
+    LagCopies,
+    /// A tree of 90 MB is written again and again, and each time one more member lags or stops
+    LagPoints,
     /// Sessions and watches churn, and memory must end as it was after a tenth of the time
     Soak,
 }
@@ -102,6 +111,9 @@ fn run(case: Case, options: &Options) -> Result<String> {
     let flags = match case {
         Case::Deep => shapes::DURABLE,
         Case::Readers | Case::Restore => &["--data-dir=data"],
+        Case::LagAcls | Case::LagSyncs => &["--ensemble=3"],
+        Case::LagCopies => &["--ensemble=5", "--lag=20ms"],
+        Case::LagPoints => &["--ensemble=9"],
         _ => &[],
     };
     let work = match case {
@@ -127,6 +139,10 @@ fn run(case: Case, options: &Options) -> Result<String> {
         Case::Watches => controls::list_watches(&server),
         Case::Restore => controls::restore(&server),
         Case::Checkpoints => controls::checkpoints(&server),
+        Case::LagAcls => lagging::acls(&server),
+        Case::LagSyncs => lagging::syncs(&server),
+        Case::LagCopies => lagging::copies(&server),
+        Case::LagPoints => lagging::points(&server),
         Case::Soak => soak::churn(&server, Duration::from_secs(options.soak_seconds)),
     });
     server.check_alive()?;

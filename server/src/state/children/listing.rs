@@ -44,6 +44,11 @@ impl Listing {
         &self.ids
     }
 
+    pub fn bytes(&self) -> usize {
+        let names = self.names.get().map_or(0, |it| it.bytes.len() + size_of_val(&*it.sizes));
+        size_of_val(&*self.ids) + names
+    }
+
     pub fn encoded_names(&self, nodes: &Arena<Node>) -> &Bytes {
         self.was_asked_for.get_or_init(|| ());
         &self.names.get_or_init(|| EncodedNames::of(&self.ids, nodes)).bytes

@@ -31,7 +31,7 @@ impl State {
             return;
         }
         if member.role.has_leader()
-            && (!self.is_of_this_epoch(member) || member.backlog.has_overflowed())
+            && (!self.is_of_this_epoch(member) || member.backlog.has_overflowed)
         {
             self.stop_serving(index, Role::Looking, "its leader has gone", effects);
         }

@@ -167,7 +167,7 @@ impl State {
 
     fn notice_ms(&self, member: &Member) -> Option<i64> {
         let since_ms = member.isolated_ms.filter(|_| member.role.has_leader())?;
-        let is_lost = member.backlog.has_overflowed();
+        let is_lost = member.backlog.has_overflowed;
         Some(since_ms.saturating_add(if is_lost {
             0
         } else {

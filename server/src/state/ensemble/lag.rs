@@ -8,13 +8,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use zoolet_protocol::{Encode, ErrorCode, Response, SessionId, Zxid};
 
+use super::DatabaseCopy;
 use crate::state::apply::Trigger;
 use crate::state::reads::Encoded;
 use crate::state::{Call, Change, Effects, Member, MemberIndex, Now, Role, State, Txn};
 
-/// Past either limit a lagging member applies its oldest transactions, and an isolated one notices.
-const BACKLOG_TRANSACTIONS_MAX: usize = 100_000;
-const BACKLOG_BYTES_MAX: usize = 128 << 20;
+/// Roughly what a reply that waits takes besides its frame.
+const DEFERRED_REPLY_BYTES: usize = 64;
 
 /// How a member of an ensemble trails the leader.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,15 +71,26 @@ struct Unapplied {
     due_ms: Option<i64>,
 }
 
+/// A reply that waits for a zxid. Its client keeps the frame, and may have left since.
+#[derive(Debug)]
+struct Awaited {
+    zxid: Zxid,
+    session: SessionId,
+    bytes: usize,
+}
+
 /// What a member that serves from its own copy has yet to do.
 #[derive(Debug, Default)]
 pub(in crate::state) struct Backlog {
     lag: Option<Lag>,
     dice: Option<fastrand::Rng>,
     transactions: VecDeque<Unapplied>,
+    awaited: VecDeque<Awaited>,
     bytes: usize,
-    /// The sessions whose next reply waits for a zxid. One may have left since.
-    awaited: VecDeque<(Zxid, SessionId)>,
+    /// Takes the place of the member's copy when that has reached the same zxid.
+    pub(super) next_copy: Option<Box<DatabaseCopy>>,
+    /// Whether transactions were dropped for want of room, so that the member must join anew.
+    pub(super) has_overflowed: bool,
     /// How many transactions the copy lacks, whether they are kept here or not.
     pub missing: u64,
 }
@@ -96,11 +107,17 @@ impl Backlog {
     }
 
     pub(super) fn discard(&mut self) {
-        (self.transactions, self.awaited, self.bytes) = (VecDeque::new(), VecDeque::new(), 0);
+        let (lag, dice) = (self.lag.take(), self.dice.take());
+        *self = Self { lag, dice, missing: self.missing, ..Self::default() };
     }
 
-    pub(super) fn has_overflowed(&self) -> bool {
-        self.transactions.len() > BACKLOG_TRANSACTIONS_MAX || self.bytes > BACKLOG_BYTES_MAX
+    pub(super) fn len(&self) -> usize {
+        self.transactions.len()
+    }
+
+    /// An estimate of the memory that its transactions and the replies behind them take.
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -133,7 +150,7 @@ impl Member {
     }
 
     /// Whether it applies each transaction as the leader commits it.
-    fn keeps_up(&self) -> bool {
+    pub(super) fn keeps_up(&self) -> bool {
         self.role.has_leader() && !self.is_isolated() && !self.is_lagging()
     }
 
@@ -145,12 +162,7 @@ impl Member {
 impl State {
     /// Queues a transaction for the members that do not apply it at once.
     #[cold]
-    pub(in crate::state) fn replicate(
-        &mut self,
-        txn: &Txn<'_>,
-        now: Now,
-        effects: &mut impl Effects,
-    ) {
+    pub(in crate::state) fn replicate(&mut self, txn: &Txn<'_>, now: Now) {
         self.the_ensemble_mut().last_transaction = txn.zxid;
         let mut owned = None;
         for index in self.member_indexes() {
@@ -162,13 +174,13 @@ impl State {
                 continue;
             }
             member.backlog.missing += 1;
-            if is_served && !member.backlog.has_overflowed() {
+            if is_served && !member.backlog.has_overflowed {
                 let shared = owned.get_or_insert_with(|| Arc::new(txn.to_static()));
                 member.backlog.push(Arc::clone(shared), now);
             }
-            while self.member(index).backlog.has_overflowed() && !self.member(index).is_isolated() {
-                self.apply_oldest(index, effects);
-            }
+        }
+        if self.members.iter().any(|member| member.copy.is_some()) {
+            self.leader.database.count_superseded(&txn.change);
         }
     }
 
@@ -211,11 +223,14 @@ impl State {
         let member = &mut self.members[call.member.0];
         // A backlog that overflows may have brought the end of the session.
         let Some(client) = member.clients.get_mut(call.session) else { return };
-        client.deferred_replies.push_back((zxid, frame));
-        member.backlog.awaited.push_back((zxid, call.session));
+        let bytes = frame.capacity() + DEFERRED_REPLY_BYTES;
+        client.deferred_replies.push(zxid, frame);
+        member.backlog.awaited.push_back(Awaited { zxid, session: call.session, bytes });
+        member.backlog.bytes += bytes;
         if member.backlog.lag.as_ref().is_some_and(|lag| lag.until_needed == Some(true)) {
             self.apply_backlog(call.member, effects);
         }
+        self.limit_trailing(effects);
     }
 
     /// When a lagging member next applies a transaction.
@@ -245,49 +260,26 @@ impl State {
     fn apply_oldest(&mut self, index: MemberIndex, effects: &mut impl Effects) {
         let Member { clients, copy, backlog, .. } = &mut self.members[index.0];
         let Unapplied { txn, .. } = backlog.transactions.pop_front().expect("it has a backlog");
-        (backlog.bytes, backlog.missing) =
-            (backlog.bytes - txn.change.bytes(), backlog.missing - 1);
+        let bytes = txn.change.bytes();
+        (backlog.bytes, backlog.missing) = (backlog.bytes - bytes, backlog.missing - 1);
         if let Change::CloseSession { .. } = txn.change {
             clients.disconnect(txn.session, "its session has ended", effects);
         }
         let copy = copy.as_mut().expect("a member with a backlog has its own copy");
-        assert!(txn.zxid > copy.zxid, "a member applies transactions in order");
+        assert!(txn.zxid > copy.database.zxid, "a member applies transactions in order");
         let mut fire =
             |trigger: Trigger<'_>| clients.fire(trigger, txn.zxid, &self.settings, effects);
-        copy.apply(&txn, &mut fire, |_, _| {});
+        copy.database.apply(&txn, &mut fire, |_, _| {});
+        copy.applied_bytes += bytes;
 
-        while let Some((_, session)) =
-            backlog.awaited.front().copied().filter(|(zxid, _)| *zxid <= txn.zxid)
-        {
-            backlog.awaited.pop_front();
-            let Some(client) = clients.get_mut(session) else { continue };
-            if client.deferred_replies.front().is_some_and(|(zxid, _)| *zxid <= txn.zxid)
-                && let Some((_, frame)) = client.deferred_replies.pop_front()
+        while let Some(awaited) = backlog.awaited.pop_front_if(|next| next.zxid <= txn.zxid) {
+            backlog.bytes -= awaited.bytes;
+            if let Some(client) = clients.get_mut(awaited.session)
+                && let Some(frame) = client.deferred_replies.pop_due(txn.zxid)
             {
                 effects.reply(client.connection, &Encoded(&frame));
             }
         }
-    }
-
-    /// Gives a member its own copy of all that is committed.
-    pub(super) fn copy_leader(&mut self, index: MemberIndex) {
-        let mut copy = Box::new(self.database().fork());
-        copy.zxid = self.the_ensemble().last_transaction;
-        let member = &mut self.members[index.0];
-        (member.copy, member.backlog.missing) = (Some(copy), 0);
-        member.backlog.discard();
-    }
-
-    /// Lets a member keep what it shows now, whatever is committed from here on.
-    pub(super) fn keep_copy(&mut self, index: MemberIndex) {
-        self.members[index.0].copy.get_or_insert_with(|| Box::new(self.leader.database.fork()));
-    }
-
-    /// Until an epoch's first transaction only the leader shows that epoch, so the others keep theirs.
-    pub(super) fn drop_needless_copy(&mut self, index: MemberIndex) {
-        let (member, zxid) = (&self.members[index.0], self.zxid());
-        if member.keeps_up() && (member.role == Role::Leader || self.view(index).zxid == zxid) {
-            self.members[index.0].copy = None;
-        }
+        self.renew_copy(index);
     }
 }

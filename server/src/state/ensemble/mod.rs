@@ -2,9 +2,11 @@
 //! and a member that lags, is cut off or has stopped keeps an older copy of it.
 //!
 //! [`election`] decides who serves in which role, [`lag`] hands transactions to the members that
-//! trail, and [`requests`] has what a member does to a client that a standalone server does not.
+//! trail, [`copies`] bounds the memory that those take, and [`requests`] has what a member does to
+//! a client that a standalone server does not.
 
 mod controls;
+mod copies;
 mod election;
 mod lag;
 mod membership;
@@ -17,6 +19,7 @@ use std::collections::BTreeMap;
 
 use zoolet_protocol::Zxid;
 
+pub(super) use self::copies::DatabaseCopy;
 pub use self::election::Election;
 pub(super) use self::lag::Backlog;
 pub use self::lag::Lag;

@@ -5,11 +5,9 @@ use std::borrow::Cow;
 use zoolet_protocol::{ConnectRequest, ErrorCode, OpCode, Request, Response, SessionId};
 
 use super::Lag;
+use crate::state::clients::DeferredReplies;
 use crate::state::sessions::is_password;
 use crate::state::{Call, Change, Effects, MemberIndex, Now, Outcome, Role, State, is_write};
-
-/// How many writes and syncs of one connection may wait for its member.
-const DEFERRED_REPLIES_MAX: usize = 1000;
 
 impl State {
     /// Whether a handshake must wait until the member hears from the leader.
@@ -36,9 +34,9 @@ impl State {
     ) -> bool {
         let member = self.member(call.member);
         let op = request.map(Request::op);
-        let deferred = member.clients.get(call.session).map_or(0, |it| it.deferred_replies.len());
+        let deferred = member.clients.get(call.session).map(|it| &it.deferred_replies);
         let can_queue = may_pipeline
-            && deferred < DEFERRED_REPLIES_MAX
+            && deferred.is_some_and(DeferredReplies::has_room)
             && op.is_some_and(|op| needs_leader(op) && op != OpCode::CLOSE_SESSION);
         let is_cut_off = match op {
             _ if member.role == Role::ReadOnly => false,
@@ -46,7 +44,13 @@ impl State {
             // A multi that cannot be decoded takes a zxid too.
             op => op.is_none_or(is_write) && !self.can_commit_through(call.member),
         };
-        is_cut_off || (deferred > 0 && !can_queue)
+        is_cut_off || (deferred.is_some_and(|it| !it.is_empty()) && !can_queue)
+    }
+
+    /// Whether a reply to the session waits until `index`, which lags, has applied more.
+    pub fn is_behind_lag(&self, index: MemberIndex, session: SessionId) -> bool {
+        let client = self.member(index).clients.get(session);
+        self.is_in_touch(index) && client.is_some_and(|it| !it.deferred_replies.is_empty())
     }
 
     pub fn can_commit_through(&self, index: MemberIndex) -> bool {

@@ -108,21 +108,6 @@ fn a_session_that_expired_behind_a_lag_writes_nothing() {
 }
 
 #[test]
-fn a_backlog_is_bounded() {
-    let server = three();
-    let mut writer = client(&server, 3);
-    writer.ok(&create("/x", b""));
-    server.lag_member(1, Lag::until_caught_up()).unwrap();
-    server.isolate_member(2).unwrap();
-    let megabyte = vec![0; 1_000_000];
-    (0..140).for_each(|_| drop(writer.ok(&set_data("/x", &megabyte))));
-    server.advance_clock(Duration::from_millis(1)).unwrap();
-
-    let members = server.members();
-    assert_eq!((members[0].behind, members[1].role), (134, zoolet::Role::Looking));
-}
-
-#[test]
 fn the_leader_cannot_lag_and_a_standalone_server_has_no_members_to_control() {
     let lag = Lag::until_caught_up();
     assert!(matches!(three().lag_member(3, lag.clone()), Err(ControlError::Conflict(_))));

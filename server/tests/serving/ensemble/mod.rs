@@ -3,6 +3,7 @@
 mod elections;
 mod holds;
 mod lag;
+mod limits;
 mod restarts;
 
 use std::net::SocketAddr;
