@@ -74,8 +74,12 @@ async fn turn_runs_the_command_in_order_and_exits_as_it_does(fixture: &Fixture) 
 }
 
 async fn turn_kills_the_command_when_it_must_stop(fixture: &Fixture) {
-    let (client, script) =
-        (fixture.client().await, ["--", "sh", "-c", "echo running; exec sleep 400"]);
+    // Away from a terminal, the command's children die too.
+    let script = match std::fs::File::open("/dev/tty") {
+        Ok(_) => "echo running; exec sleep 400",
+        Err(_) => "sleep 400 & echo running; wait",
+    };
+    let (client, script) = (fixture.client().await, ["--", "sh", "-c", script]);
     let mut robbed = start(fixture, "turn", &script);
     robbed.line().await;
     let name = client.list_children(&fixture.path).await.unwrap().remove(0);

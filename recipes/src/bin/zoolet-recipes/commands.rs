@@ -10,6 +10,7 @@ use zoolet_recipes::broadcast::{Publisher, Subscriber};
 use zoolet_recipes::fifo::Fifo;
 use zoolet_recipes::queue::{Consumer, Producer};
 
+use crate::group::Group;
 use crate::lines::{Input, Output};
 
 #[derive(Debug, clap::Subcommand)]
@@ -120,14 +121,16 @@ impl Command {
 async fn run_in_turn(client: &Client, path: &str, command: &[OsString]) -> Result<ExitCode> {
     let (program, arguments) = command.split_first().context("no command to run")?;
     let turn = Fifo::open(client, path).await?.enter().await?;
-    let mut child = tokio::process::Command::new(program)
+    let mut command = tokio::process::Command::new(program);
+    let group = Group::around(&mut command).context("cannot start a process group")?;
+    let mut child = command
         .args(arguments)
         .env("ZOOLET_FENCING_TOKEN", turn.fencing_token().to_string())
         .kill_on_drop(true)
         .spawn()
         .with_context(|| format!("cannot run {}", program.display()))?;
     tokio::select! {
-        status = child.wait() => Ok(exit_code(status?)),
+        status = child.wait() => Ok(exit_code(group.release().and(status)?)),
         cause = turn.lost() => {
             child.kill().await?;
             bail!("lost the turn, and killed {}: {cause}", program.display())

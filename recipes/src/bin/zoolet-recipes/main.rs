@@ -1,6 +1,7 @@
 //! The recipes from a shell.
 
 mod commands;
+mod group;
 mod lines;
 
 use std::io;
