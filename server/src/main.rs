@@ -6,10 +6,8 @@ mod platform;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
-    let code = cli::Cli::parse().execute().unwrap_or_else(|error| {
+    let code = cli::execute().unwrap_or_else(|error| {
         cli::report(&error);
         ExitCode::FAILURE
     });

@@ -16,7 +16,7 @@ mod zk_server;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use tracing::Level;
@@ -72,8 +72,22 @@ enum Command {
     },
 }
 
+/// Does what the command line says.
+pub fn execute() -> Result<ExitCode> {
+    let (code, written) = match Cli::try_parse() {
+        Ok(cli) => (cli.execute()?, Ok(())),
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        // Help or the version. clap's own exit would pass over a failure to write them.
+        Err(text) => (ExitCode::SUCCESS, text.print()),
+    };
+    match written.and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(code),
+        written => written.map(|()| code).context("cannot write to standard output"),
+    }
+}
+
 impl Cli {
-    pub fn execute(self) -> Result<ExitCode> {
+    fn execute(self) -> Result<ExitCode> {
         let serving = match &self.command {
             Some(Command::ZkServer(stand_in)) => stand_in.serves(),
             Some(Command::ServeFromStdin) => true,

@@ -1,6 +1,7 @@
 //! Where results, errors and watch events are written.
 //!
 //! A closed pipe is passed over, so that a script's writes all happen whoever reads its output.
+//! So is any other failure, until the shell ends and reports it.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -9,12 +10,28 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use parking_lot::Mutex;
 use rustyline::ExternalPrinter;
 
+static FIRST_FAILURE: Mutex<Option<io::Error>> = Mutex::new(None);
+
 pub fn out(line: impl Display) {
-    let _ = io::stdout().write_all(format!("{line}\n").as_bytes());
+    write(io::stdout(), line);
 }
 
+/// Some results go here too, such as the name of a sequential node.
 pub fn err(line: impl Display) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+    write(io::stderr(), line);
+}
+
+fn write(mut stream: impl Write, line: impl Display) {
+    if let Err(error) = stream.write_all(format!("{line}\n").as_bytes())
+        && error.kind() != io::ErrorKind::BrokenPipe
+    {
+        FIRST_FAILURE.lock().get_or_insert(error);
+    }
+}
+
+/// Fails if any output was lost, as on a full disk.
+pub fn check() -> io::Result<()> {
+    FIRST_FAILURE.lock().take().map_or(Ok(()), Err)
 }
 
 /// Prints events, which may come on the session's thread while the user is typing.

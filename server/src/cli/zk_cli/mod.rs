@@ -14,7 +14,7 @@ mod shell;
 use std::io::{self, BufRead, IsTerminal, Read};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use self::console::out;
@@ -77,6 +77,7 @@ impl ZkCli {
         } else {
             let _ = shell.run(&command);
         }
+        console::check().context("cannot write the output")?;
         // Like Apache's shell, this one leaves its session to expire unless it was told to quit.
         Ok(shell.status().into())
     }
