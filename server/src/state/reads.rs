@@ -25,6 +25,10 @@ impl Encode for Encoded<'_> {
 }
 
 impl State {
+    /// Followed by a node's path, it makes getData return that node's owner field as it is stored,
+    /// which tells a container or a TTL. No node can have such a path, so Apache answers `NoNode`.
+    pub(crate) const KIND_PREFIX: &str = "/./zoolet-kind";
+
     #[inline(always)]
     pub(super) fn read_and_watch(
         &mut self,
@@ -44,6 +48,9 @@ impl State {
             | Request::GetChildren2 { path, .. } => {
                 match required(path).and_then(|path| self.permitted(call, path, Perms::READ)) {
                     Ok(node) => self.send_node(call, request.op(), node, effects),
+                    Err(ErrorCode::NO_NODE) => {
+                        call.reply(zxid, self.read_kind(call, request), effects)
+                    }
                     Err(error) => call.refuse(zxid, error, effects),
                 }
             }
@@ -55,6 +62,17 @@ impl State {
             self.add_watch(call, path, kind);
         }
         error
+    }
+
+    /// Answers a read of a path that names no node. See [`Self::KIND_PREFIX`].
+    fn read_kind(&self, call: Call, request: &Request<'_>) -> Result<Response<'_>, ErrorCode> {
+        let Request::GetData { path: Some(path), watch: false } = request else {
+            return Err(ErrorCode::NO_NODE);
+        };
+        let path = path.strip_prefix(Self::KIND_PREFIX).ok_or(ErrorCode::NO_NODE)?;
+        let node = self.permitted(call, path, Perms::READ)?;
+        let owner = node.kind().owner().to_be_bytes().to_vec();
+        Ok(Response::Data { data: Some(owner.into()), stat: node.stat() })
     }
 
     /// Answers getData, getChildren or getChildren2.

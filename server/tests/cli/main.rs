@@ -3,6 +3,8 @@
 #[cfg(unix)]
 mod directories;
 mod emulate;
+#[cfg(target_os = "linux")]
+mod output;
 #[cfg(unix)]
 mod run;
 #[cfg(windows)]
