@@ -101,8 +101,7 @@ fn bind(address: SocketAddr) -> io::Result<Socket> {
     if is_dual {
         socket.set_only_v6(false)?;
     }
-    socket.set_reuse_address(platform::REUSES_ADDRESSES)?;
     socket.set_nonblocking(true)?;
-    socket.bind(&address.into())?;
+    platform::bind(&socket, address)?;
     Ok(socket)
 }

@@ -3,6 +3,7 @@
 //! What only the command line needs is in the `cli` folder, which the binary compiles as its own
 //! `platform` module. That keeps it out of the library's dependencies and public items.
 
+mod listen;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -12,6 +13,7 @@ use std::io;
 
 use tokio::net::TcpStream;
 
+pub(crate) use listen::bind;
 #[cfg(unix)]
 pub(crate) use unix::*;
 #[cfg(windows)]

@@ -59,3 +59,16 @@ fn the_whole_tree_dies_even_if_zoolet_is_killed() {
     child.kill().unwrap();
     assert_eq!(ending(&mut child).stdout, "");
 }
+
+#[test]
+fn the_server_of_zk_server_start_does_not_hold_its_callers_pipes() {
+    let home = tempfile::tempdir().unwrap();
+    let text = "dataDir=data\nclientPortAddress=127.0.0.1\nclientPort=0\nadmin.enableServer=false";
+    std::fs::write(home.path().join("zoo.cfg"), text).unwrap();
+    for (action, expected) in [("start", "STARTED"), ("stop", "STOPPED")] {
+        let mut command = zoolet(&["zk-server", action, "./zoo.cfg"]);
+        let ending =
+            finish(command.current_dir(&home).env("PATH", std::env::var_os("PATH").unwrap()));
+        assert!(ending.stdout.contains(expected), "{ending:?}");
+    }
+}

@@ -100,7 +100,7 @@ impl Daemon {
         let mut command = Command::new(env::current_exe()?);
         command.args(env::args_os().skip(1)).env(IN_BACKGROUND, "1");
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(output.try_clone()?);
-        platform::detach(&mut command);
+        platform::detach(&mut command).context("cannot detach a process")?;
         let mut server = command.spawn().context("cannot start a process")?;
         for line in BufReader::new(server.stdout.take().expect("it is piped")).lines() {
             let line = line?;

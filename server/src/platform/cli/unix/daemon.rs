@@ -9,8 +9,9 @@ use std::{fs, io};
 use rustix::process::{Pid, Signal, kill_process};
 
 /// The terminal's Ctrl-C and hang-up do not reach a process in a group of its own.
-pub fn detach(command: &mut Command) {
+pub fn detach(command: &mut Command) -> io::Result<()> {
     command.process_group(0);
+    Ok(())
 }
 
 /// Asks a process to stop, and does not wait for it.
