@@ -80,8 +80,8 @@ pub(super) fn warning(name: &str) -> Option<&'static str> {
             "has no effect, as in Apache ZooKeeper; \
              sessionRequireClientSASLAuth=true requires a login",
         ),
-        "datadir.autocreate" | "db.autocreate" => {
-            Some("ignored: zoolet always creates a missing data directory")
+        "db.autocreate" => {
+            Some("ignored: zoolet starts with a new tree in an empty data directory")
         }
         _ => None,
     }

@@ -73,6 +73,7 @@ const PROPERTIES: &[Key] = &[
 
     // Storage
     ("forceSync", Word("no", "yes"), |c, v| yes_or_no("forceSync", v, true).map(|v| c.storage.force_sync = v)),
+    ("datadir.autocreate", Flag, |c, v| boolean(v).map(|v| c.storage.creates_directories = v)),
     ("snapCount", Integer("100000"), |c, v| count_or_none(v).map(|v| c.storage.snap_count = v.max(2) as u64)),
     ("snapSizeLimitInKb", Long("4194304"), |c, v| at_least(i64::MIN, v).map(|kib: i64| c.storage.snap_log_bytes = (kib > 0).then(|| (kib as u64).saturating_mul(1024)))),
     ("preAllocSize", Decimal("65536"), |c, v| count(0, v).map(|kib| c.storage.preallocate_bytes = kib as u64 * 1024)),

@@ -66,6 +66,8 @@ impl Config {
         // Apache deletes the TTL nodes in a data directory unless it is given this same key.
         let may_have_ttl_nodes = self.storage.data_dir.is_none() || self.state.ttl_owners_of_3_5_3;
         self.state.ttl_nodes = raw.ttl_nodes.unwrap_or(!self.deployed && may_have_ttl_nodes);
+        self.storage.purges_own_files =
+            !self.deployed && !raw.sources.contains_key("autopurge.purgeInterval");
 
         let side_port = |wanted: Port, default| SidePort {
             address: self.address(wanted.host, wanted.port.unwrap_or(default)),

@@ -42,6 +42,10 @@ pub(crate) struct StorageConfig {
     pub snapshot_at_start_and_stop: bool,
     pub snap_retain_count: usize,
     pub purge_interval: Option<Duration>,
+    /// Whether the files of this run are deleted once newer snapshots have replaced them.
+    pub purges_own_files: bool,
+    /// `datadir.autocreate`.
+    pub creates_directories: bool,
     pub compression: Compression,
     pub trust_empty_snapshot: bool,
     pub preallocate_bytes: u64,
@@ -58,6 +62,8 @@ impl Default for StorageConfig {
             snapshot_at_start_and_stop: false,
             snap_retain_count: 3,
             purge_interval: None,
+            purges_own_files: false,
+            creates_directories: true,
             compression: Compression::None,
             trust_empty_snapshot: false,
             preallocate_bytes: 64 << 20,

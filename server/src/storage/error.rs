@@ -10,6 +10,8 @@ use zoolet_protocol::Zxid;
 pub(crate) enum StorageError {
     #[error("cannot {action} {}: {cause}", path.display())]
     Io { action: &'static str, path: PathBuf, cause: Arc<io::Error> },
+    #[error("{} does not exist, and datadir.autocreate is not true", .0.display())]
+    Missing(PathBuf),
     #[error("{} is in use by another zoolet", .0.display())]
     Locked(PathBuf),
     #[error("{} is damaged {damage}", path.display())]
@@ -30,6 +32,12 @@ pub(crate) enum StorageError {
     NoSnapshot(PathBuf),
     #[error("{} belongs in {}: check dataDir and dataLogDir", path.display(), home.display())]
     Misplaced { path: PathBuf, home: PathBuf },
+    #[error(
+        "the logs of this data directory are in {}, and without them its latest writes would be \
+         lost; check dataLogDir, or move them to {}",
+        found.display(), expected.display()
+    )]
+    LogsElsewhere { found: PathBuf, expected: PathBuf },
     #[error("{} holds no snapshot and no transaction log", .0.display())]
     Empty(PathBuf),
     #[error("a thread that writes the data directory has panicked")]

@@ -14,16 +14,17 @@ mod epoch;
 mod error;
 mod input;
 mod load_report;
+mod log_location;
 pub(crate) mod log_reader;
 mod log_writer;
 mod no_log_marker;
 mod offline;
+mod own_files;
 mod payload;
 mod progress;
 mod queue;
 pub(crate) mod record;
 mod recovery;
-mod reset_files;
 pub(crate) mod snapshot;
 mod snapshotter;
 mod stager;
@@ -99,6 +100,7 @@ impl Storage {
         now: Now,
     ) -> Result<(Self, State), StorageError> {
         let data_dir = config.data_dir.as_deref().expect("storage needs a data directory");
+        let make_home = |parent| make_home(parent, config.creates_directories);
         let snapshot_home = make_home(data_dir)?;
         let log_home = config.log_dir.as_deref().map_or(Ok(snapshot_home.clone()), make_home)?;
         let mut locks = vec![Lock::take(&snapshot_home)?];
@@ -106,7 +108,9 @@ impl Storage {
             locks.push(Lock::take(&log_home)?);
         }
         let directory = Directory { disk: Arc::new(RealDisk), snapshot_home, log_home };
+        log_location::check(&directory)?;
         let (mut storage, state) = Self::start(directory, config, frame_bytes, settings, now)?;
+        log_location::record(storage.stager.directory())?;
         storage.locks = locks;
         Ok((storage, state))
     }
@@ -162,7 +166,7 @@ impl Storage {
             config: config.clone(),
             reporter,
             tasks,
-            reset_files: Default::default(),
+            own_files: Default::default(),
         };
         storage.spawn("zoolet-log", &home, || committer.run())?;
         storage.spawn("zoolet-snapshot", &home, || snapshotter.run())?;
@@ -323,7 +327,10 @@ impl fmt::Debug for Storage {
 }
 
 /// The path is canonical, so that two spellings of one directory compare equal.
-fn make_home(parent: &Path) -> Result<PathBuf, StorageError> {
+fn make_home(parent: &Path, may_create: bool) -> Result<PathBuf, StorageError> {
     let home = parent.join(VERSION);
+    if !may_create && !home.exists() {
+        return Err(StorageError::Missing(home));
+    }
     fs::create_dir_all(&home).and_then(|()| fs::canonicalize(&home)).context("create", &home)
 }

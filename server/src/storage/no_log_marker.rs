@@ -1,7 +1,7 @@
 //! A file which says that a snapshot has no log after it because nothing was logged.
 //!
 //! Without it, a snapshot with no log looks like a `dataLogDir` that has gone astray, and recovery
-//! warns. Only that warning depends on it, so it is not synced and a failure is of no account.
+//! warns or refuses. No data depends on it, so it is not synced and a failure is of no account.
 
 use std::io::{self, Read};
 

@@ -8,7 +8,7 @@ use super::directory::{Directory, SNAPSHOT, VERSION, zxid_in_name};
 use super::disk::{Disk, RealDisk};
 use super::error::{Context, StorageError};
 use super::recovery::Recovery;
-use super::snapshot;
+use super::{log_location, snapshot};
 use crate::config::StorageConfig;
 use crate::state::{Now, Settings, Snapshot};
 
@@ -23,8 +23,14 @@ pub(crate) fn read_snapshot(path: &Path, frame_bytes: usize) -> Result<Snapshot,
         return Ok(snapshot);
     }
     let home = Some(path.join(VERSION)).filter(|home| home.is_dir()).unwrap_or(path.into());
-    let directory =
+    let mut directory =
         Directory { disk: Arc::new(RealDisk), snapshot_home: home.clone(), log_home: home };
+    if directory.logs()?.is_empty()
+        && let Some(elsewhere) =
+            log_location::read(&directory.snapshot_home).filter(|logs| logs.is_dir())
+    {
+        directory.log_home = elsewhere;
+    }
     if directory.snapshots()?.is_empty() && directory.logs()?.is_empty() {
         return Err(StorageError::Empty(path.into()));
     }

@@ -14,7 +14,7 @@ use super::load_report::LoadReport;
 use super::log_reader::{Entry, LogReader};
 use super::snapshot::{self, Loaded, UNKNOWN_ACL};
 use super::{no_log_marker, record, ttl_3_5_3};
-use crate::state::{Now, Settings, Snapshot, State};
+use crate::state::{NodeKind, Now, Settings, Snapshot, State};
 
 /// The first transaction of a standalone server, and that of an ensemble.
 const FIRST_ZXIDS: [Zxid; 2] = [Zxid(1), Zxid(1 << 32 | 1)];
@@ -100,6 +100,7 @@ impl<'a> Recovery<'a> {
         if settings.ttl_nodes && settings.ttl_owners_of_3_5_3 {
             ttl_3_5_3::convert(&mut snapshot);
         }
+        let allows_ttl_nodes = settings.ttl_nodes;
         let state = State::from_snapshot(settings, snapshot, now);
         let mut recovered = Recovered {
             state,
@@ -146,6 +147,9 @@ impl<'a> Recovery<'a> {
         }
         if has_unknown_acls {
             warn_of_unknown_acls(&recovered.state);
+        }
+        if !allows_ttl_nodes {
+            warn_of_ttl_nodes(&recovered.state);
         }
         recovered.state.finish_recovery(now);
         Ok(recovered)
@@ -259,4 +263,17 @@ fn warn_of_unknown_acls(state: &State) {
             warn!("no file holds the ACL of {path:?}, so only the super user may use the node");
         }
     });
+}
+
+fn warn_of_ttl_nodes(state: &State) {
+    let mut count = 0;
+    state.tree().walk_but_persistent_leaves(|_, node| {
+        count += usize::from(matches!(node.kind(), NodeKind::Ttl { .. }));
+    });
+    if count > 0 {
+        warn!(
+            "extendedTypesEnabled is not true, so no TTL node can be created; zoolet keeps the \
+             {count} in this directory, but Apache ZooKeeper would delete them"
+        );
+    }
 }

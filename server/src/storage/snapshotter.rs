@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use super::atomic;
 use super::directory::{Directory, snapshot_name};
 use super::error::StorageError;
+use super::own_files::OwnFiles;
 use super::progress::Reporter;
-use super::reset_files::ResetFiles;
 use crate::config::StorageConfig;
 use crate::state::Snapshot;
 
@@ -38,7 +38,7 @@ pub(super) struct Snapshotter {
     pub config: StorageConfig,
     pub reporter: Reporter,
     pub tasks: Receiver<Task>,
-    pub reset_files: ResetFiles,
+    pub own_files: OwnFiles,
 }
 
 impl Snapshotter {
@@ -56,8 +56,11 @@ impl Snapshotter {
                         purge_at = None;
                     }
                 }
-                Ok(Task::LogClosed(path)) => self.reset_files.note_file(path),
-                Ok(Task::Installed(path)) => self.remove_earlier_resets(path),
+                Ok(Task::LogClosed(path)) => self.own_files.note_file(path),
+                Ok(Task::Installed(path)) => {
+                    let spent = self.own_files.note_reset(path);
+                    self.remove(spent);
+                }
                 Err(error) => is_open = error == RecvTimeoutError::Timeout,
             }
             if purge_at.is_some_and(|at| at <= Instant::now()) {
@@ -79,12 +82,16 @@ impl Snapshotter {
             stats.note_snapshot(snapshot.zxid);
             stats.snapshot_times.add(started.elapsed());
         });
-        self.reset_files.note_file(snapshot_home.join(name));
+        self.own_files.note_file(snapshot_home.join(name));
+        if self.config.purges_own_files {
+            let spent = self.own_files.keep_snapshots(self.config.snap_retain_count);
+            self.remove(spent);
+        }
         Ok(())
     }
 
-    fn remove_earlier_resets(&mut self, newest: PathBuf) {
-        for path in self.reset_files.note_reset(newest) {
+    fn remove(&self, paths: Vec<PathBuf>) {
+        for path in paths {
             if let Err(error) = self.directory.remove(&path) {
                 tracing::warn!("{error}");
             }

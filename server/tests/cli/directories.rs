@@ -74,10 +74,26 @@ fn a_throwaway_server_leaves_the_directories_and_ports_of_another_alone() {
          org.apache.zookeeper.metrics.prometheus.PrometheusMetricsProvider",
         taken.local_addr().unwrap().port()
     ));
+    let mut run = home.zoolet("run --config=zoo.cfg -- ZOOLET ctl reset");
+    assert_eq!(finish(&mut run).code, Some(0));
+    assert_eq!(finish(run.env("ZOOLET_DATA_DIR", "inherited")).code, Some(0));
+
     let mut adapter = home.zoolet("serve-from-stdin");
     adapter.env("ZOOLET_DATA_DIR", "inherited").stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut server = adapter.spawn().unwrap();
     writeln!(server.stdin.take().unwrap(), r#"["--config=zoo.cfg", "--stop-with-stdin"]"#).unwrap();
     assert_eq!(ending(&mut server).code, Some(0));
     assert_eq!(home.entries(), ["zoo.cfg"].map(PathBuf::from));
+}
+
+#[test]
+fn a_throwaway_server_writes_where_its_flags_say() {
+    let home = Home::new("dataDir=data\ndataLogDir=log");
+    let run = |flags| home.zoolet(&format!("run --config=zoo.cfg {flags} -- ZOOLET ctl reset"));
+    for flag in ["--data-dir=a", "--set=dataDir=b"] {
+        assert_eq!(finish(&mut run(flag)).code, Some(0));
+    }
+    assert_refused(&mut run("--data-dir=./data"), "add --set dataLogDir=log");
+    assert_eq!(home.entries(), ["a", "b", "zoo.cfg"].map(PathBuf::from));
+    assert_eq!(finish(&mut run("--data-dir=data --set=dataLogDir=log")).code, Some(0));
 }

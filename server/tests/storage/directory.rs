@@ -5,7 +5,8 @@ use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use zoolet::Server;
+use zoolet::{Config, ErrorCode, Server};
+use zoolet_protocol::{Acl, CreateMode, Request};
 use zoolet_test_support::requests::{create, set_data};
 use zoolet_test_support::{Client, Zoolet};
 
@@ -122,8 +123,8 @@ fn checkpoints_have_files_that_any_disk_tells_apart() {
 #[test]
 fn with_a_snapshot_at_the_stop_a_lost_log_directory_loses_nothing() {
     let data = tempfile::tempdir().unwrap();
-    for (round, path) in ["/first", "/second", "/third"].into_iter().enumerate() {
-        let logs = tempfile::tempdir().unwrap();
+    let rounds = ["/first", "/second", "/third"].map(|path| (path, tempfile::tempdir().unwrap()));
+    for (round, (path, logs)) in rounds.iter().enumerate() {
         let log_dir = ("dataLogDir", logs.path().to_str().unwrap());
         let server = serve(data.path(), &[log_dir, ("zoolet.snapshotAtStartAndStop", "true")]);
         assert_eq!(connect(&server).children("/").len(), 1 + round);
@@ -145,6 +146,7 @@ fn a_missing_log_gets_a_warning_only_if_there_was_one() {
     let server = serve(data.path(), &[("dataLogDir", elsewhere.path().to_str().unwrap())]);
     connect(&server).ok(&create("/logged", b""));
     server.stop().unwrap();
+    drop(elsewhere);
     assert!(warnings_of_a_start(&mut command(data.path(), &[])).contains("but no log in"));
 
     let never_written = tempfile::tempdir().unwrap();
@@ -217,4 +219,46 @@ fn standard_error(server: &mut Zoolet) -> String {
     let mut text = String::new();
     server.child.stderr.as_mut().unwrap().read_to_string(&mut text).unwrap();
     text
+}
+
+#[test]
+fn snapshots_are_not_opened_without_their_logs() {
+    let [data, logs, other] = [(); 3].map(|()| tempfile::tempdir().unwrap());
+    let log_dir = |directory: &Path| directory.to_str().unwrap().to_owned();
+    let server = serve(data.path(), &[("dataLogDir", &log_dir(logs.path()))]);
+    connect(&server).ok(&create("/logged", b"yes"));
+    server.stop().unwrap();
+
+    for settings in [&[][..], &[("dataLogDir", &*log_dir(other.path()))]] {
+        let error = Server::with_config(config(data.path(), settings)).unwrap_err().to_string();
+        assert!(error.contains("the logs of this data directory are in"), "{error}");
+    }
+    let mut fixture = Vec::new();
+    zoolet::Dump::default().files(data.path(), &mut fixture).unwrap();
+    assert_eq!(fixture, b"/logged: \"yes\"\n");
+
+    fs::rename(logs.path().join("version-2/log.1"), data.path().join("version-2/log.1")).unwrap();
+    assert!(serve(data.path(), &[]).node("/logged").is_ok());
+}
+
+#[test]
+fn a_missing_directory_is_not_created_against_the_users_wish() {
+    let data = tempfile::tempdir().unwrap();
+    let start = || Server::with_config(config(data.path(), &[("datadir.autocreate", "false")]));
+    assert!(start().unwrap_err().to_string().contains("datadir.autocreate is not true"));
+    fs::create_dir(data.path().join("version-2")).unwrap();
+    start().unwrap().stop().unwrap();
+}
+
+#[test]
+fn without_apaches_key_ttl_nodes_are_kept_but_not_created() {
+    let data = tempfile::tempdir().unwrap();
+    let create_ttl = |path: &'static str| {
+        let (path, acl) = (Some(path.into()), Some(vec![Acl::OPEN]));
+        Request::CreateTtl { path, data: None, acl, mode: CreateMode::TTL, ttl_ms: 1 << 30 }
+    };
+    connect(&serve(data.path(), &[])).ok(&create_ttl("/old"));
+    let server = Server::with_config(Config::default().data_dir(data.path())).unwrap();
+    assert_eq!(server.node("/old").unwrap().ttl_ms, Some(1 << 30));
+    assert_eq!(connect(&server).outcome(&create_ttl("/new")), ErrorCode::UNIMPLEMENTED);
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use zoolet::{Config, ConfigError};
 
 use super::environment::{Environment, Setting};
@@ -27,12 +27,29 @@ fn from_variables(environment: &Environment) -> Result<Config> {
         confluent::settings(environment)?,
         bitnami::settings(environment)?,
         official::settings(environment)?,
-    ];
-    let config = apply(Config::apache_defaults(), settings.concat(), Config::file_entry)?;
+    ]
+    .concat();
+    refuse_mistyped_directories(&settings)?;
+    let config = apply(Config::apache_defaults(), settings, Config::file_entry)?;
     if config.client_address().is_some() || confluent::is_secure_only(environment)? {
         return Ok(config);
     }
     Ok(config.file_entry("clientPort", "2181")?)
+}
+
+/// The image's default would stand in for such a key, and the data would miss the user's volume.
+fn refuse_mistyped_directories(settings: &[Setting]) -> Result<()> {
+    for Setting { source, key, value } in settings {
+        let letters = key.trim_start_matches("zookeeper.").replace(['.', '_', '-'], "");
+        for meant in ["dataDir", "dataLogDir"] {
+            let in_force = settings.iter().rfind(|setting| setting.key == meant);
+            let is_in_force = in_force.is_some_and(|setting| setting.value == *value);
+            if key != meant && letters.eq_ignore_ascii_case(meant) && !is_in_force {
+                bail!("{source}: {key}: unknown key, so {value} would stay unused; write {meant}");
+            }
+        }
+    }
+    Ok(())
 }
 
 fn apply(

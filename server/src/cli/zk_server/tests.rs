@@ -175,3 +175,16 @@ fn a_refusal_names_the_variable_and_no_secret() {
         assert!(error.starts_with(expected) && !error.contains("hunter2"), "{error}");
     }
 }
+
+#[test]
+fn a_mistyped_directory_is_not_replaced_by_the_images_default() {
+    for (variable, meant) in [
+        (("ZOO_CFG_EXTRA", "datadir=/mine"), "write dataDir"),
+        (("ZOO_CFG_DATA_LOG_DIR", "/mine"), "write dataLogDir"),
+    ] {
+        let error = configured(&[variable], |_| false).unwrap_err().to_string();
+        assert!(error.starts_with(variable.0) && error.ends_with(meant), "{error}");
+    }
+    let in_memory = configured(&[("ZOO_CFG_zoolet_inMemory", "true")], |_| false).unwrap();
+    assert_eq!(in_memory.data_directory(), None);
+}

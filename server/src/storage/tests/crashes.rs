@@ -20,6 +20,7 @@ fn power_loss_keeps_every_acknowledged_write() {
         let config = StorageConfig {
             preallocate_bytes: rng.choice([0, 2000]).unwrap(),
             purge_interval: rng.bool().then_some(Duration::from_secs(3600)),
+            purges_own_files: rng.bool(),
             compression: rng.choice([Compression::None, Compression::Snappy]).unwrap(),
             ..config(rng.u64(10..80))
         };

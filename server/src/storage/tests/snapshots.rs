@@ -7,7 +7,7 @@ use zoolet_test_support::requests::set_data;
 
 use super::driver::{Driver, config, directory, facts, recover};
 use super::simulated_disk::SimulatedDisk;
-use crate::config::StorageConfig;
+use crate::config::{Config, StorageConfig};
 use crate::state::Tree;
 
 fn snapshots(disk: &SimulatedDisk) -> Vec<Zxid> {
@@ -86,4 +86,37 @@ fn a_staged_snapshot_that_is_never_installed_goes() {
     assert_eq!(names(&after_kill), before);
     drop(staged);
     assert_eq!(names(&disk), before);
+}
+
+#[test]
+fn without_a_zoo_cfg_a_long_run_keeps_three_snapshots_and_all_that_was_there_before() {
+    let durable = Config::default().data_dir("/data");
+    assert!(!Config::apache_defaults().data_dir("/data").storage.purges_own_files);
+    assert!(!durable.clone().set("autopurge.purgeInterval", "0").unwrap().storage.purges_own_files);
+    let config = StorageConfig { purges_own_files: durable.storage.purges_own_files, ..config(4) };
+    let disk = SimulatedDisk::default();
+    let mut driver = Driver::open(&disk, &config, 1);
+    driver.batch(2).unwrap();
+    driver.close();
+    let before = disk.files();
+
+    let mut driver = Driver::open(&disk, &config, 2);
+    for _ in 0..30 {
+        driver.settle();
+        driver.batch(10).unwrap();
+    }
+    driver.settle();
+    let last = driver.batch(1).unwrap();
+    let history = driver.close();
+    let mut files = disk.files();
+    assert!(files.len() <= before.len() + 6, "{:?}", files.keys());
+    let is_data = |path: &&PathBuf| !path.ends_with("zoolet-no-log-after");
+    assert!(before.keys().filter(is_data).all(|path| files.contains_key(path)));
+
+    // Each of the three leads to the same tree.
+    for snapshot in directory(&disk).snapshots().unwrap().iter().rev().take(3) {
+        let state = recover(&SimulatedDisk::holding(files.clone())).unwrap();
+        assert_eq!(facts(&state), facts(&history[&last]));
+        files.remove(&snapshot.path);
+    }
 }
