@@ -96,6 +96,11 @@ abstract class Controls {
         control.call("DELETE", "faults");
     }
 
+    /** A sentence for each sign that a test has not met its faults, such as a rule that never fired. */
+    public List<String> notices() {
+        return Json.strings(control.call("GET", "notices"));
+    }
+
     /** The requests, replies and events that fault rules keep back, oldest first. */
     public List<Held> held() {
         return Json.objects(control.call("GET", "held"), Held::new);
