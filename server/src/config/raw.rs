@@ -82,7 +82,9 @@ impl Config {
         self.monitoring.admin = admin;
         self.monitoring.metrics = metrics;
 
-        let words = raw.whitelist.clone().or(self.deployed.then(Vec::new));
+        // `dump` and the like would show strangers what the login keeps from them.
+        let behind_login = (raw.require_sasl || raw.enforce_auth).then(|| vec!["ruok".into()]);
+        let words = raw.whitelist.clone().or(self.deployed.then(Vec::new)).or(behind_login);
         self.monitoring.whitelist = words.filter(|words| !words.iter().any(|word| word == "*"));
         if let Some(words) = &mut self.monitoring.whitelist {
             words.extend(self.ensemble.read_only_mode.then(|| "isro".into()));
@@ -98,6 +100,16 @@ impl Config {
             [] => raw.protocol.clone(),
             protocols => protocols.to_vec(),
         };
+    }
+
+    /// Whether a setting has turned it off, as opposed to none having turned it on.
+    #[cfg(feature = "http")]
+    pub(crate) fn is_admin_server_turned_off(&self) -> bool {
+        self.raw.admin_enabled == Some(false) || self.raw.admin_https_only
+    }
+
+    pub(crate) fn has_prometheus_provider(&self) -> bool {
+        self.raw.prometheus == Some(true)
     }
 
     /// The endpoints to bind, plain ones first. [`Config::check`] makes sure that there is one.

@@ -77,6 +77,7 @@ fn render(value: &Value) -> String {
         }
         Value::Object(_) => "{ }".into(),
         Value::Array(_) => "[ ]".into(),
+        Value::Number(number) => figures::java_number(number),
         scalar => scalar.to_string(),
     }
 }

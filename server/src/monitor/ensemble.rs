@@ -1,5 +1,6 @@
 //! What a member of an ensemble tells of its role and its peers.
 
+use super::figures::has_prometheus_form;
 use crate::engine::{EnsembleReport, Report};
 use crate::state::{PeerAddress, Role};
 
@@ -57,6 +58,10 @@ pub(super) fn gauges(report: Report<'_>) -> Vec<(&'static str, &'static str, i64
             ("min_proposal_size", "Bytes in the epoch's smallest transaction", *min),
             ("max_proposal_size", "Bytes in the epoch's largest transaction", *max),
         ]),
+        // The default provider leaves out a gauge that has no value.
+        _ if has_prometheus_form(report) => {
+            gauges.push(("synced_observers", "Members that observe", 0))
+        }
         _ => {}
     }
     gauges

@@ -1,10 +1,11 @@
 //! The figures of the server as a whole, under Apache's names.
 
-use serde_json::Number;
+use serde_json::{Number, Value};
 
 use super::ensemble;
 use crate::engine::{Figures, Latency, Report};
 use crate::platform;
+use crate::release::Behaviour;
 use crate::storage::{Startup, Timings};
 
 /// A latency in Apache's unit. The bounds are rounded outwards, so the average lies between them.
@@ -66,10 +67,14 @@ impl Vitals {
     }
 }
 
+const MEDIAN: &[&str] = &["0.5"];
+const MEDIAN_AND_TAIL: &[&str] = &["0.5", "0.9", "0.99"];
+
 pub(super) enum Figure {
     Gauge(Number),
     Counter(u64),
-    Summary(Millis),
+    /// With the quantiles that Apache has of it.
+    Summary(Millis, &'static [&'static str]),
     /// A summary of one value, which is measured at the start.
     Once(u64),
     /// A summary of which only the sum is kept.
@@ -136,8 +141,8 @@ pub(super) fn metrics(report: Report<'_>) -> Vec<Metric> {
         ("bytes_received_count", "Bytes in requests", Counter(totals.bytes_received)),
         ("response_bytes", "Bytes in replies and events", Counter(totals.bytes_sent)),
         ("snap_count", "Snapshots written", Counter(disk.snapshots)),
-        ("fsynctime", "Time to sync the log, in ms", Summary(Millis::of_disk(disk.fsyncs))),
-        ("snapshottime", "Time to write a snapshot, in ms", Summary(Millis::of_disk(disk.snapshot_times))),
+        ("fsynctime", "Time to sync the log, in ms", Summary(Millis::of_disk(disk.fsyncs), MEDIAN)),
+        ("snapshottime", "Time to write a snapshot, in ms", Summary(Millis::of_disk(disk.snapshot_times), MEDIAN)),
         ("dbinittime", "Time to read the data directory at the start, in ms", Once(load_time.as_millis() as u64)),
         ("startup_snap_load_time", "Time to read the snapshot at the start, in ms", Once(snapshot_time.as_millis() as u64)),
         ("startup_txns_loaded", "Transactions replayed from the log at the start", Once(transactions)),
@@ -145,8 +150,8 @@ pub(super) fn metrics(report: Report<'_>) -> Vec<Metric> {
         ("node_deleted_watch_count", "NodeDeleted events sent", Sum(events.deleted)),
         ("node_changed_watch_count", "NodeDataChanged events sent", Sum(events.data_changed)),
         ("node_children_watch_count", "NodeChildrenChanged events sent", Sum(events.children_changed)),
-        ("readlatency", "Time to answer a read, in ms", Summary(Millis::of(&totals.reads))),
-        ("updatelatency", "Time to answer a write, in ms", Summary(Millis::of(&totals.writes))),
+        ("readlatency", "Time to answer a read, in ms", Summary(Millis::of(&totals.reads), MEDIAN_AND_TAIL)),
+        ("updatelatency", "Time to answer a write, in ms", Summary(Millis::of(&totals.writes), MEDIAN_AND_TAIL)),
         ("zoolet_connections_accepted", "Connections accepted, of any kind", Counter(figures.connections_accepted)),
         ("zoolet_watch_events_sent", "Watch events sent", Counter(events.total())),
     ];
@@ -159,26 +164,88 @@ pub(super) fn metrics(report: Report<'_>) -> Vec<Metric> {
         .collect()
 }
 
-/// The metrics as `mntr` has them, with a summary spread over five names.
-pub(super) fn flattened(report: Report<'_>) -> Vec<(String, Number)> {
-    let summary = |name, Millis { min, average, max, sum, count }| {
+/// The metrics as `mntr` has them. Their names and numbers depend on the metrics provider.
+pub(super) fn flattened(report: Report<'_>) -> Vec<(String, Value)> {
+    let metrics = metrics(report).into_iter();
+    match has_prometheus_form(report) {
+        true => metrics.flat_map(as_prometheus_provider).collect(),
+        false => metrics.flat_map(as_default_provider).collect(),
+    }
+}
+
+pub(super) fn has_prometheus_form(report: Report<'_>) -> bool {
+    let config = report.config();
+    config.has_prometheus_provider() && config.state.release.has(Behaviour::Metrics)
+}
+
+fn as_default_provider(Metric { name, figure, .. }: Metric) -> Vec<(String, Value)> {
+    let summary = |Millis { min, average, max, sum, count }| {
         vec![
-            (format!("avg_{name}"), decimal(average)),
+            (format!("avg_{name}"), average.into()),
             (format!("min_{name}"), min.into()),
             (format!("max_{name}"), max.into()),
             (format!("cnt_{name}"), count.into()),
             (format!("sum_{name}"), (sum as u64).into()),
         ]
     };
-    let spread = |Metric { name, figure, .. }| match figure {
-        Figure::Gauge(value) => vec![(name.into(), value)],
+    match figure {
+        Figure::Gauge(value) => vec![(name.into(), value.into())],
         Figure::Counter(value) => vec![(name.into(), value.into())],
-        Figure::Summary(millis) => summary(name, millis),
+        Figure::Summary(millis, _) => summary(millis),
         Figure::Once(value) => {
             let sum = value as f64;
-            summary(name, Millis { min: value, average: sum, max: value, sum, count: 1 })
+            summary(Millis { min: value, average: sum, max: value, sum, count: 1 })
         }
         Figure::Sum(sum) => vec![(format!("sum_{name}"), sum.into())],
+    }
+}
+
+/// Every number is a double. A quantile that zoolet does not measure is `NaN`, as Apache's is while
+/// it has no recent values.
+fn as_prometheus_provider(Metric { name, figure, .. }: Metric) -> Vec<(String, Value)> {
+    let summary = |quantiles: &[&str], value: Option<f64>, count: Option<u64>, sum: f64| {
+        let value = value.map_or("NaN".into(), Value::from);
+        let quantile = |at| (format!("{name}{{quantile=\"{at}\"}}"), value.clone());
+        let count = count.map(|count| (format!("{name}_count"), (count as f64).into()));
+        quantiles
+            .iter()
+            .map(quantile)
+            .chain(count)
+            .chain([(format!("{name}_sum"), sum.into())])
+            .collect()
     };
-    metrics(report).into_iter().flat_map(spread).collect()
+    match figure {
+        Figure::Gauge(value) => vec![(name.into(), value.as_f64().into())],
+        Figure::Counter(value) => vec![(name.into(), (value as f64).into())],
+        Figure::Summary(Millis { count, sum, .. }, quantiles) => {
+            summary(quantiles, None, Some(count), sum.trunc())
+        }
+        Figure::Once(value) => summary(MEDIAN, Some(value as f64), Some(1), value as f64),
+        Figure::Sum(sum) => summary(MEDIAN, None, None, sum as f64),
+    }
+}
+
+/// As Java prints it: a double below 0.001 or from 10 million on has an exponent.
+pub(super) fn java_number(number: &Number) -> String {
+    match number.as_f64().filter(|_| number.is_f64()) {
+        Some(double) if double != 0.0 && !(1e-3..1e7).contains(&double.abs()) => {
+            let text = format!("{double:E}");
+            if text.contains('.') { text } else { text.replace('E', ".0E") }
+        }
+        _ => number.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_printed_as_by_java() {
+        for text in ["0.0", "-1.0", "28.2", "0.001", "5.0E-4", "9999999.0", "1.0E7", "9.0985184E7"]
+        {
+            assert_eq!(java_number(&decimal(text.parse().unwrap())), text);
+        }
+        assert_eq!(java_number(&90_985_184.into()), "90985184");
+    }
 }

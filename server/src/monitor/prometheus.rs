@@ -10,7 +10,7 @@ pub(crate) fn exposition(report: Report<'_>) -> String {
         let (kind, samples) = match figure {
             Figure::Gauge(value) => ("gauge", format!("{name} {value}")),
             Figure::Counter(value) => ("counter", format!("{name} {value}")),
-            Figure::Summary(Millis { count, sum, .. }) => {
+            Figure::Summary(Millis { count, sum, .. }, _) => {
                 ("summary", format!("{name}_count {count}\n{name}_sum {sum}"))
             }
             Figure::Once(value) => {

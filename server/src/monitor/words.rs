@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::about::{self, Conf};
 use super::connections::{self, Detail};
@@ -115,7 +116,10 @@ fn stat(report: Report<'_>) -> String {
 
 fn mntr(report: Report<'_>) -> String {
     let figures = figures::flattened(report).into_iter();
-    let figures = figures.map(|(name, value)| (name, value.to_string()));
+    let figures = figures.map(|(name, value)| match value {
+        Value::Number(number) => (name, figures::java_number(&number)),
+        word => (name, word.as_str().unwrap_or_default().into()),
+    });
     let states = ensemble::states(report).into_iter();
     let states = states.map(|(name, value)| (name.to_string(), value.to_string()));
     let version = ("version".into(), report.config().reported_version());
@@ -134,8 +138,8 @@ fn first_figures(figures: &[(String, String)]) -> Vec<(String, String)> {
         max_file_descriptor_count followers synced_followers pending_syncs \
         last_proposal_size max_proposal_size min_proposal_size";
     let found = NAMES.split(' ').filter_map(|name| figures.iter().find(|figure| figure.0 == name));
-    let whole = |(name, value): &(String, String)| match value.split_once('.') {
-        Some((whole, _)) if name == "avg_latency" => (name.clone(), whole.into()),
+    let whole = |(name, value): &(String, String)| match value.parse::<f64>() {
+        Ok(average) if name == "avg_latency" => (name.clone(), average.trunc().to_string()),
         _ => (name.clone(), value.clone()),
     };
     found.map(whole).collect()

@@ -2,6 +2,7 @@
 
 mod apache;
 mod commands;
+mod prometheus;
 mod words;
 
 use std::io::Write;
