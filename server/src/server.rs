@@ -64,7 +64,7 @@ impl Server {
         let thread = thread.map_err(Cause::Thread)?;
         match started.recv() {
             Ok((engine, side_addresses)) => Ok(Self {
-                controls: Controls { engine },
+                controls: Controls { engine, caller_left: CancellationToken::new() },
                 side_addresses,
                 stop,
                 failure,

@@ -93,7 +93,8 @@ impl Controls {
     }
 
     /// Drops an endpoint's clients and refuses TCP, as when a server has been killed. The port
-    /// stays reserved, except on macOS.
+    /// stays reserved, except on macOS. A port that has to stay open for controls over HTTP closes
+    /// each client's connection instead.
     ///
     /// # Errors
     ///

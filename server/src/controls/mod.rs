@@ -17,6 +17,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio_util::sync::CancellationToken;
+
 pub use edits::Precondition;
 pub use endpoints::EndpointInfo;
 pub use members::MemberInfo;
@@ -40,6 +42,8 @@ use crate::journal::{JournalEntry, JournalFilter, OldestRelease};
 #[derive(Clone)]
 pub struct Controls {
     pub(crate) engine: Arc<Engine>,
+    /// Ends the waits of a caller over HTTP who has hung up.
+    pub(crate) caller_left: CancellationToken,
 }
 
 impl fmt::Debug for Controls {

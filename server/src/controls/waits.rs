@@ -233,12 +233,18 @@ impl Controls {
     fn wait<T>(
         &self,
         patience: Duration,
-        look: impl FnMut(&Core) -> Result<Option<T>, ControlError>,
+        mut look: impl FnMut(&Core) -> Result<Option<T>, ControlError>,
         describe: impl FnOnce(&Core) -> String,
     ) -> Result<T, ControlError> {
         if patience > PATIENCE_MAX {
             return Err(ControlError::invalid("timeoutMs", "at most ten minutes"));
         }
+        let look = |core: &Core| match look(core)? {
+            None if self.caller_left.is_cancelled() => {
+                Err(ControlError::Timeout("the caller has closed its connection".into()))
+            }
+            found => Ok(found),
+        };
         self.engine.wait_for(patience, look, describe)
     }
 }

@@ -35,7 +35,7 @@ pub(crate) fn restart(core: &mut Core) {
     core.state.restart_timeouts(core.now);
 }
 
-/// Every port refuses, and nothing expires, until `end_ms` or [`end_outage`].
+/// Every endpoint refuses, and nothing expires, until `end_ms` or [`end_outage`].
 pub(crate) fn begin_outage(core: &mut Core, end_ms: Option<i64>) {
     core.endpoints.outage = Some(end_ms);
     core.state.set_down(true, core.now);
@@ -69,7 +69,8 @@ pub(super) fn update_endpoints(core: &mut Core) -> Result<(), ControlError> {
         let is_stopped = core.state.member(endpoint.member).role == Role::Stopped;
         let is_down = is_stopped || core.endpoints.is_in_outage();
         let wanted = if is_down { EndpointState::Refusing } else { chosen };
-        if wanted == EndpointState::Refusing || ensemble::is_superseded(&core.state, &endpoint) {
+        let refuses = wanted == EndpointState::Refusing && !endpoint.serves_controls();
+        if refuses || ensemble::is_superseded(&core.state, &endpoint) {
             endpoint.port.refuse();
         } else if let Err(error) = endpoint.port.resume() {
             let address = endpoint.port.address;

@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::Serialize;
 use tokio::sync::{mpsc, watch};
@@ -24,7 +25,8 @@ pub enum EndpointState {
     Running,
     /// Its connection is accepted and then closed. HTTP is still answered.
     Stopped,
-    /// Its connection is refused, as by a host whose server is not running.
+    /// Its connection is refused, as by a host whose server is not running. A port that has to stay
+    /// open for the controls closes it instead, as a proxy in front of such a server does.
     Refusing,
     /// Its connection is accepted and never answered.
     Silent,
@@ -41,11 +43,18 @@ pub(crate) struct Endpoint {
     pub port: Port,
     /// Changed only under the engine's lock.
     pub(super) state: watch::Sender<EndpointState>,
+    /// Changed only under the engine's lock.
+    serves_controls: AtomicBool,
 }
 
 impl Endpoint {
     pub fn state(&self) -> EndpointState {
         *self.state.borrow()
+    }
+
+    /// Whether it answers the control routes in every state.
+    pub fn serves_controls(&self) -> bool {
+        self.serves_controls.load(Relaxed)
     }
 
     pub async fn until_not_silent(&self) {
@@ -102,6 +111,16 @@ impl Endpoints {
         self.iter().find(is_wanted).ok_or_else(missing)
     }
 
+    /// Whoever has sent a control through `used` must be able to undo it, there or at the first
+    /// endpoint, where the tools look by default. `localhost` may mean either family of a port.
+    #[cfg(feature = "http")]
+    pub fn keep_open_for_controls(&self, used: &Endpoint) {
+        let ports = [used, &self.list[0].0].map(|endpoint| endpoint.port.address.port());
+        for endpoint in self.iter().filter(|it| ports.contains(&it.port.address.port())) {
+            endpoint.serves_controls.store(true, Relaxed);
+        }
+    }
+
     pub fn is_in_outage(&self) -> bool {
         self.outage.is_some()
     }
@@ -142,8 +161,17 @@ impl Endpoints {
         (member, member_id): (MemberIndex, Option<u8>),
     ) -> Arc<Endpoint> {
         let (index, state) = (self.list.len(), watch::Sender::new(EndpointState::Running));
-        let endpoint =
-            Arc::new(Endpoint { index, name, transport, member, member_id, port, state });
+        let serves_controls = AtomicBool::new(false);
+        let endpoint = Arc::new(Endpoint {
+            index,
+            name,
+            transport,
+            member,
+            member_id,
+            port,
+            state,
+            serves_controls,
+        });
         self.list.push((Arc::clone(&endpoint), EndpointState::Running));
         if self.opened.send(Arc::clone(&endpoint)).is_err() {
             // The server has stopped.

@@ -60,7 +60,8 @@ pub(crate) struct Admission {
 
 impl Admission {
     /// `None`, and a line in the log, past a limit on connections. Only the server's thread admits,
-    /// so nothing comes between the check and the entry.
+    /// so nothing comes between the check and the entry. A side port has a limit of its own, and
+    /// its connections are not entered.
     pub fn new(
         engine: &Arc<Engine>,
         peer: SocketAddr,
@@ -69,7 +70,9 @@ impl Admission {
         let (registry, limits) = (&engine.registry, &engine.config.limits);
         let (in_all, per_address) = (limits.connections, limits.connections_per_address);
         let from_peer = registry.per_address.get(&peer.ip()).map_or(0, |count| *count);
-        let refusal = if in_all > 0 && registry.records.len() >= in_all {
+        let refusal = if endpoint.is_none() {
+            None
+        } else if in_all > 0 && registry.records.len() >= in_all {
             Some(format!("there are {in_all} connections already (maxCnxns)"))
         } else {
             (per_address > 0 && from_peer >= per_address)
@@ -88,8 +91,10 @@ impl Admission {
             activity: Mutex::default(),
         });
         registry.accepted.fetch_add(1, Relaxed);
-        *registry.per_address.entry(peer.ip()).or_default() += 1;
-        registry.records.insert(record.number, Arc::clone(&record));
+        if record.endpoint.is_some() {
+            *registry.per_address.entry(peer.ip()).or_default() += 1;
+            registry.records.insert(record.number, Arc::clone(&record));
+        }
         Some(Self { engine: Arc::clone(engine), record })
     }
 
@@ -135,8 +140,9 @@ impl Admission {
 impl Drop for Admission {
     fn drop(&mut self) {
         let registry = &self.engine.registry;
-        registry.records.remove(&self.record.number);
-        if let Entry::Occupied(mut count) = registry.per_address.entry(self.peer().ip()) {
+        if registry.records.remove(&self.record.number).is_some()
+            && let Entry::Occupied(mut count) = registry.per_address.entry(self.peer().ip())
+        {
             *count.get_mut() -= 1;
             if *count.get() == 0 {
                 count.remove();

@@ -1,4 +1,4 @@
-//! Who may use the control routes, which pass over every ACL.
+//! Who may use the control routes, which pass over every ACL, and who the monitoring routes.
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -6,12 +6,19 @@ use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode};
 
-use super::Refusal;
+use super::{Refusal, Routes};
 use crate::Config;
 
-pub(super) fn check(config: &Config, headers: &HeaderMap, peer: SocketAddr) -> Result<(), Refusal> {
+const DEPLOYED: &str = "the server runs with a zoo.cfg or Apache's defaults";
+const LOGIN_REQUIRED: &str = "clients must log in";
+
+pub(super) fn check_controls(
+    config: &Config,
+    routes: Routes,
+    headers: &HeaderMap,
+    peer: SocketAddr,
+) -> Result<(), Refusal> {
     let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-    let forbid = |reason: &str| Err(Refusal::new(StatusCode::FORBIDDEN, reason));
     let off = |cause| {
         forbid(&format!(
             "the control routes are off, because {cause}; to use them, start the server with \
@@ -25,16 +32,12 @@ pub(super) fn check(config: &Config, headers: &HeaderMap, peer: SocketAddr) -> R
     if is_foreign || text(ORIGIN).is_some_and(|origin| !is_own_origin(origin, host)) {
         return forbid("a page from another Origin may not use the control routes");
     }
-    if let Some(token) = &config.control_token {
-        let reason = match headers.get(AUTHORIZATION).and_then(|value| bearer(value.as_bytes())) {
-            Some(guess) if token.matches(guess) => return Ok(()),
-            Some(_) => "the control token is wrong",
-            None => "the control token is missing; send `Authorization: Bearer TOKEN`",
-        };
-        return Err(Refusal::new(StatusCode::UNAUTHORIZED, reason));
-    }
-    if config.deployed {
-        off("the server runs with a zoo.cfg or Apache's defaults")
+    if let Some(outcome) = check_token(config, headers) {
+        outcome
+    } else if config.deployed {
+        off(DEPLOYED)
+    } else if routes == Routes::Client && requires_login(config) {
+        off(LOGIN_REQUIRED)
     } else if !listens_on_loopback(config) || !is_loopback(peer.ip()) {
         off("the server listens beyond loopback")
     } else if !names_loopback(host) {
@@ -45,14 +48,69 @@ pub(super) fn check(config: &Config, headers: &HeaderMap, peer: SocketAddr) -> R
     }
 }
 
-/// The monitoring commands need no token, but a developer's server hides them from web pages too.
-pub(super) fn check_commands(config: &Config, headers: &HeaderMap) -> Result<(), Refusal> {
+/// For `/commands` and `/metrics`, unless the caller [has the token](has_token).
+pub(super) fn check_monitoring(
+    config: &Config,
+    routes: Routes,
+    headers: &HeaderMap,
+) -> Result<(), Refusal> {
+    let is_local = match routes {
+        Routes::Admin => config.monitoring.admin.is_some_and(|it| is_loopback(it.address.ip())),
+        Routes::Metrics => config.monitoring.metrics.is_some_and(|it| is_loopback(it.address.ip())),
+        Routes::Client | Routes::Control => {
+            if let Some(cause) = why_monitoring_is_off(config) {
+                return check_token(config, headers).unwrap_or_else(|| {
+                    forbid(&format!(
+                        "this port has no /commands or /metrics, because {cause}; use \
+                         admin.serverPort, metricsProvider.httpPort or a control token"
+                    ))
+                });
+            }
+            listens_on_loopback(config)
+        }
+    };
+    // A server that is meant to be reached from elsewhere is scraped under any name.
     let is_foreign = headers.get(HOST).is_some_and(|host| !host.to_str().is_ok_and(names_loopback));
-    if is_foreign && !config.deployed && listens_on_loopback(config) {
-        let reason = "on this server, the Host must be localhost or a loopback address";
-        return Err(Refusal::new(StatusCode::FORBIDDEN, reason));
+    if is_foreign && is_local && !config.deployed {
+        return forbid(
+            "this port is on loopback, so the Host must be localhost or a loopback address; \
+             from elsewhere, send the control token or use a port beyond loopback",
+        );
     }
     Ok(())
+}
+
+pub(super) fn has_token(config: &Config, headers: &HeaderMap) -> bool {
+    check_token(config, headers).is_some_and(|outcome| outcome.is_ok())
+}
+
+fn why_monitoring_is_off(config: &Config) -> Option<&'static str> {
+    if config.deployed {
+        Some(DEPLOYED)
+    } else if requires_login(config) {
+        Some(LOGIN_REQUIRED)
+    } else {
+        config.is_admin_server_turned_off().then_some("the AdminServer is turned off")
+    }
+}
+
+/// `None` if the server has no token.
+fn check_token(config: &Config, headers: &HeaderMap) -> Option<Result<(), Refusal>> {
+    let token = config.control_token.as_ref()?;
+    let reason = match headers.get(AUTHORIZATION).and_then(|value| bearer(value.as_bytes())) {
+        Some(guess) if token.matches(guess) => return Some(Ok(())),
+        Some(_) => "the control token is wrong",
+        None => "the control token is missing; send `Authorization: Bearer TOKEN`",
+    };
+    Some(Err(Refusal::new(StatusCode::UNAUTHORIZED, reason)))
+}
+
+fn forbid(reason: &str) -> Result<(), Refusal> {
+    Err(Refusal::new(StatusCode::FORBIDDEN, reason))
+}
+
+fn requires_login(config: &Config) -> bool {
+    !config.state.required_schemes.is_empty()
 }
 
 fn listens_on_loopback(config: &Config) -> bool {

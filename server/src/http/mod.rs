@@ -6,15 +6,13 @@ mod inspector;
 mod monitoring;
 mod refusal;
 
-use std::convert::Infallible;
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::Request;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
@@ -23,10 +21,11 @@ use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::watch;
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
 use crate::config::Limits;
 use crate::controls::Controls;
-use crate::engine::{Admission, Engine};
+use crate::engine::Admission;
 use refusal::Refusal;
 
 /// The request line and headers.
@@ -35,8 +34,10 @@ const HEAD_BYTES_MAX: usize = 64 << 10;
 /// What a port serves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Routes {
-    /// All of them, as on a client port and the control port.
+    /// All of them, as far as the [`access`] rules allow beside clients.
     Client,
+    /// All of them, on the port of `--control-listen`.
+    Control,
     /// `admin.serverPort`.
     Admin,
     /// `metricsProvider.httpPort`.
@@ -50,26 +51,45 @@ pub(crate) async fn serve(
     routes: Routes,
 ) {
     admission.note_http();
-    let answering = watch::Sender::new(false);
+    let (answering, caller_left) = (watch::Sender::new(false), CancellationToken::new());
     let service = service_fn(|request: Request<_>| {
-        let (admission, answering) = (&admission, &answering);
+        let (admission, answering, caller_left) = (&admission, &answering, &caller_left);
         async move {
             answering.send_replace(true);
-            let response = respond(admission, request.map(Body::new), routes).await;
+            let response = respond(admission, request.map(Body::new), routes, caller_left).await;
             answering.send_replace(false);
-            Ok::<_, Infallible>(response)
+            response.ok_or("the port does not answer HTTP")
         }
     });
+    // hyper reads nothing while it answers, and only a read can tell that the caller has left.
+    let (mut reader, writer) = tokio::io::split(stream);
+    let (input, mut read_ahead) = tokio::io::duplex(HEAD_BYTES_MAX);
+    let end_waits = || {
+        caller_left.cancel();
+        // Letting go of the lock wakes the waits.
+        drop(admission.engine.lock());
+    };
+    let read = async {
+        _ = tokio::io::copy(&mut reader, &mut read_ahead).await;
+        drop(read_ahead);
+        end_waits();
+        // A caller that has closed only its own side, as `nc` does, still gets its answer.
+        std::future::pending().await
+    };
     let served = http1::Builder::new()
         .max_buf_size(HEAD_BYTES_MAX)
         .half_close(true)
-        .serve_connection(TokioIo::new(stream), service);
+        .serve_connection(TokioIo::new(tokio::io::join(input, writer)), service);
     tokio::select! {
         biased;
+        () = read => {}
         served = served => if let Err(error) = served {
             tracing::debug!("HTTP from {}: {error}", admission.peer());
         },
         () = stalled(answering.subscribe(), admission.engine.config.limits.handshake_timeout) => {}
+    }
+    if *answering.borrow() {
+        end_waits();
     }
 }
 
@@ -78,19 +98,27 @@ async fn stalled(mut answering: watch::Receiver<bool>, patience: Duration) {
     while timeout(patience, answering.changed()).await.is_ok() || *answering.borrow() {}
 }
 
-async fn respond(admission: &Admission, request: Request, routes: Routes) -> Response {
-    let (engine, peer) = (&admission.engine, admission.peer());
-    let member = admission.endpoint().map(|endpoint| endpoint.member).unwrap_or_default();
-    let monitoring = || monitoring::router(Arc::clone(engine), member, routes);
-    let mut response = match request.uri().path().split('/').nth(1) {
-        first if routes != Routes::Client || first == Some("metrics") => {
-            route(monitoring(), request).await
+/// `None` if the connection is to be closed without an answer.
+async fn respond(
+    admission: &Admission,
+    request: Request,
+    routes: Routes,
+    caller_left: &CancellationToken,
+) -> Option<Response> {
+    let engine = &admission.engine;
+    let is_as_apache = engine.config.deployed && engine.config.control_token.is_none();
+    let mut response = match (routes, request.uri().path().split('/').nth(1)) {
+        // Even where they are off, since `ctl` and the adapters pass the reason on.
+        (Routes::Client | Routes::Control, Some("api")) => {
+            control(admission, request, routes, caller_left).await.into_response()
         }
-        Some("commands") => match access::check_commands(&engine.config, request.headers()) {
-            Ok(()) => route(monitoring(), request).await,
-            Err(refusal) => refusal.into_response(),
-        },
-        Some("api") => control(engine, request, peer).await.into_response(),
+        (Routes::Client, _) if is_as_apache => {
+            admission.log_refusal("with a zoo.cfg, HTTP on a client port needs a control token");
+            return None;
+        }
+        (Routes::Admin | Routes::Metrics, _) | (_, Some("commands" | "metrics")) => {
+            monitoring::respond(admission, request, routes).await.into_response()
+        }
         _ => route(inspector::routes(), request).await,
     };
     if engine.synced().await.is_err() {
@@ -100,19 +128,25 @@ async fn respond(admission: &Admission, request: Request, routes: Routes) -> Res
     let headers = response.headers_mut();
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
-    response
+    Some(response)
 }
 
 /// The only way to the control routes, so none of them can miss the access rules.
 async fn control(
-    engine: &Arc<Engine>,
+    admission: &Admission,
     request: Request,
-    peer: SocketAddr,
+    routes: Routes,
+    caller_left: &CancellationToken,
 ) -> Result<Response, Refusal> {
-    access::check(&engine.config, request.headers(), peer)?;
+    let engine = &admission.engine;
+    access::check_controls(&engine.config, routes, request.headers(), admission.peer())?;
+    if let Some(endpoint) = admission.endpoint().filter(|_| may_close_a_port(&request)) {
+        engine.lock().endpoints.keep_open_for_controls(endpoint);
+    }
     let (mut head, body) = request.into_parts();
     let body = read_body(body, &engine.config.limits).await?;
-    head.extensions.insert(Controls { engine: Arc::clone(engine) });
+    head.extensions
+        .insert(Controls { engine: Arc::clone(engine), caller_left: caller_left.clone() });
     let request = Request::from_parts(head, body.into());
     // A control may wait for the disk or list a million nodes, and clients must not wait with it.
     let runtime = tokio::runtime::Handle::current();
@@ -121,6 +155,12 @@ async fn control(
         Ok(response) => Ok(refusal::in_json(response).await),
         Err(error) => Err(Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error)),
     }
+}
+
+/// No other call, such as an open inspector's, may change what a test's clients meet in an outage.
+fn may_close_a_port(request: &Request) -> bool {
+    let areas = ["/api/endpoints/", "/api/members/", "/api/outage/"];
+    request.method() == Method::POST && areas.iter().any(|it| request.uri().path().starts_with(it))
 }
 
 async fn route(router: Router, request: Request) -> Response {

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{Path, State};
+use axum::extract::{Path, Request, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
-use axum::response::{Html, IntoResponse};
+use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use tokio::task::spawn_blocking;
 
-use super::Routes;
+use super::{Refusal, Routes, access};
 use crate::config::Config;
-use crate::engine::Engine;
+use crate::engine::{Admission, EndpointState, Engine};
 use crate::monitor::commands::{COMMANDS, Command, refusal};
 use crate::monitor::{is_whitelisted, prometheus};
 use crate::state::MemberIndex;
@@ -20,9 +20,25 @@ use crate::state::MemberIndex;
 /// These show paths whatever their ACLs, or session ids, which are all it takes to join a session.
 const REVEALING: [&str; 4] = ["cons", "dump", "wchc", "wchp"];
 
-type Context = State<(Arc<Engine>, MemberIndex, Routes)>;
+/// With whether the caller gets the revealing commands, whatever the whitelist says.
+type Context = State<(Arc<Engine>, MemberIndex, bool)>;
 
-pub(super) fn router(engine: Arc<Engine>, member: MemberIndex, routes: Routes) -> Router {
+pub(super) async fn respond(
+    admission: &Admission,
+    request: Request,
+    routes: Routes,
+) -> Result<Response, Refusal> {
+    let (engine, endpoint) = (&admission.engine, admission.endpoint());
+    let has_token = access::has_token(&engine.config, request.headers());
+    if !has_token {
+        access::check_monitoring(&engine.config, routes, request.headers())?;
+    }
+    // Such a port is open only for the controls, and a health check must not pass there.
+    if endpoint
+        .is_some_and(|it| matches!(it.state(), EndpointState::Refusing | EndpointState::Silent))
+    {
+        return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "this endpoint is down"));
+    }
     let mut router = Router::new().route("/metrics", get(metrics));
     if routes != Routes::Metrics {
         router = router
@@ -30,7 +46,9 @@ pub(super) fn router(engine: Arc<Engine>, member: MemberIndex, routes: Routes) -
             .route("/commands/", get(index))
             .route("/commands/{name}", get(command));
     }
-    router.with_state((engine, member, routes))
+    let member = endpoint.map(|endpoint| endpoint.member).unwrap_or_default();
+    let context = (Arc::clone(engine), member, has_token || routes == Routes::Admin);
+    Ok(super::route(router.with_state(context), request).await)
 }
 
 async fn metrics(State((engine, member, _)): Context) -> impl IntoResponse {
@@ -43,14 +61,14 @@ async fn index() -> Html<String> {
 }
 
 async fn command(
-    State((engine, member, routes)): Context,
+    State((engine, member, sees_all)): Context,
     Path(name): Path<String>,
 ) -> impl IntoResponse {
     let asked = name.clone();
     let (status, body) = match Command::named(&name) {
         // Apache's status, too.
         None => (StatusCode::OK, refusal(&name, format!("Unknown command: {name}"))),
-        Some(command) => match withheld_word(&engine.config, command, routes) {
+        Some(command) => match withheld_word(&engine.config, command).filter(|_| !sees_all) {
             // Clients must not wait while a million watches are listed.
             None => {
                 match spawn_blocking(move || command.answer(engine.report(member), &asked)).await {
@@ -69,14 +87,7 @@ async fn command(
     (status, [(CONTENT_TYPE, "application/json")], body)
 }
 
-/// The client port reveals no more than Apache would under the same zoo.cfg: what a four-letter
-/// word tells, or an AdminServer that the same clients can reach.
-fn withheld_word(config: &Config, command: &Command, routes: Routes) -> Option<&'static str> {
-    let word = REVEALING.into_iter().find(|word| command.names.contains(word))?;
-    let admin_is_in_reach = config.monitoring.admin.is_some_and(|admin| {
-        let host = admin.address.ip();
-        host.is_unspecified() || config.endpoints().iter().all(|one| one.address.ip() == host)
-    });
-    (routes == Routes::Client && !admin_is_in_reach && !is_whitelisted(config, word))
-        .then_some(word)
+fn withheld_word(config: &Config, command: &Command) -> Option<&'static str> {
+    let word = REVEALING.into_iter().find(|word| command.names.contains(word));
+    word.filter(|word| !is_whitelisted(config, word))
 }

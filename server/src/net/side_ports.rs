@@ -43,10 +43,9 @@ impl SidePorts {
                     ports.push((key, port));
                 }
                 Err(error) if chosen => return Err(Cause::SidePort(key, address, error)),
-                Err(error) => tracing::warn!(
-                    "going on without {key}, whose routes the client port has too: \
-                     cannot listen on {address}: {error}"
-                ),
+                Err(error) => {
+                    tracing::warn!("going on without {key}: cannot listen on {address}: {error}");
+                }
             }
         }
         Ok(Self(ports))
@@ -59,16 +58,31 @@ impl SidePorts {
 
     #[cfg(feature = "http")]
     pub fn serve(self, engine: &Arc<Engine>) {
+        use crate::engine::Admission;
         use crate::http::{self, Routes};
+
+        /// Each port has its own, so that neither clients nor scrapers can shut the controls out.
+        const CONNECTIONS_MAX: usize = 1024;
 
         for (key, port) in self.0 {
             let routes = match key {
-                CONTROL => Routes::Client,
+                CONTROL => Routes::Control,
                 ADMIN => Routes::Admin,
                 _ => Routes::Metrics,
             };
             let engine = Arc::clone(engine);
-            let serve = move |stream, admission| http::serve(stream, admission, routes);
+            let places = Arc::new(tokio::sync::Semaphore::new(CONNECTIONS_MAX));
+            let serve = move |stream, admission: Admission| {
+                let place = Arc::clone(&places).try_acquire_owned();
+                async move {
+                    match place {
+                        Ok(_place) => http::serve(stream, admission, routes).await,
+                        Err(_) => admission.log_refusal(format_args!(
+                            "the port of {key} has {CONNECTIONS_MAX} connections already"
+                        )),
+                    }
+                }
+            };
             tokio::spawn(async move { super::accept(&port, &engine, None, serve).await });
         }
     }

@@ -9,7 +9,7 @@ use tokio::time::{Instant, timeout_at};
 use super::secure::{self, Acceptor};
 use super::{Stream, connection, words};
 use crate::config::Transport;
-use crate::engine::{Admission, ConnectionHandle, EndpointState};
+use crate::engine::{Admission, ConnectionHandle, Endpoint, EndpointState};
 
 /// Read as a frame's length, each of the others would be hundreds of megabytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,11 +41,7 @@ pub(crate) async fn welcome(
     let first = first_bytes(&mut stream, &admission, deadline).await?;
     let endpoint = admission.endpoint()?;
     match (Protocol::of(first), endpoint.transport, acceptor) {
-        _ if endpoint.state() == EndpointState::Silent => tokio::select! {
-            () = endpoint.until_not_silent() => {}
-            // Reading is how to find out that the client has given up.
-            _ = Box::pin(async { tokio::io::copy(&mut stream, &mut tokio::io::sink()).await }) => {}
-        },
+        (protocol, ..) if is_ignored(endpoint, protocol) => ignore(stream, endpoint).await,
         // On the heap, so that a plain connection's task has no room for TLS.
         (Protocol::Tls, Transport::Tls | Transport::Either, Some(acceptor)) => {
             Box::pin(welcome_securely(super::rewind(first, stream), admission, acceptor, deadline))
@@ -67,8 +63,25 @@ async fn welcome_securely(
         within(deadline, &admission, secure::accept(acceptor, stream)).await?;
     admission.note_tls();
     let first = first_bytes(&mut stream, &admission, deadline).await?;
-    route(stream, first, admission, subject, deadline).await;
+    let endpoint = admission.endpoint()?;
+    match is_ignored(endpoint, Protocol::of(first)) {
+        true => ignore(stream, endpoint).await,
+        false => route(stream, first, admission, subject, deadline).await,
+    }
     Some(())
+}
+
+fn is_ignored(endpoint: &Endpoint, protocol: Protocol) -> bool {
+    let may_be_a_control = matches!(protocol, Protocol::Http | Protocol::Tls);
+    endpoint.state() == EndpointState::Silent && !(may_be_a_control && endpoint.serves_controls())
+}
+
+async fn ignore(mut stream: impl Stream, endpoint: &Endpoint) {
+    tokio::select! {
+        () = endpoint.until_not_silent() => {}
+        // Reading is how to find out that the client has given up.
+        _ = Box::pin(async { tokio::io::copy(&mut stream, &mut tokio::io::sink()).await }) => {}
+    }
 }
 
 /// `subject` is that of the client's certificate.

@@ -1,5 +1,8 @@
 //! The control routes pass over ACLs, so each rule on who may use them is tested.
 
+use std::io::Write;
+use std::net::{SocketAddr, TcpStream};
+
 use zoolet::{Config, Server};
 
 use crate::support::*;
@@ -110,9 +113,79 @@ fn an_image_on_another_site_is_refused_though_it_names_no_origin() {
     admits(&server, &[HOST, "Sec-Fetch-Site: same-origin"]);
 }
 
+const MONITORING: [&str; 4] = ["/metrics", "/commands", "/commands/ruok", "/commands/dump"];
+
+fn monitoring(server: &Server, headers: &[&str]) -> [u16; 4] {
+    MONITORING.map(|path| call_with(server, &format!("GET {path}"), headers, "").status)
+}
+
+/// All that the server says before it closes the connection.
+fn ask(address: SocketAddr, question: &str) -> String {
+    let mut stream = TcpStream::connect(address).unwrap();
+    stream.write_all(question.as_bytes()).unwrap();
+    std::io::read_to_string(stream).unwrap()
+}
+
+fn with_login() -> Config {
+    let config = Config::default().sasl_user("bob", "secret");
+    config.set("sessionRequireClientSASLAuth", "true").unwrap()
+}
+
 #[test]
-fn a_foreign_host_gets_the_monitoring_commands_only_from_a_deployed_server() {
-    let ask = |server| call_with(&server, "GET /commands/ruok", &["Host: zookeeper"], "").status;
-    assert_eq!(ask(Server::start().unwrap()), 403);
-    assert_eq!(ask(Server::with_config(from_zoo_cfg()).unwrap()), 200);
+fn under_a_zoo_cfg_the_client_port_closes_on_http_as_apaches_does() {
+    let open = [("admin.enableServer", "true"), ("admin.serverPort", "0")];
+    let open = open.iter().fold(from_zoo_cfg(), |it, (key, value)| it.set(key, value).unwrap());
+    for config in [from_zoo_cfg(), open] {
+        let server = Server::with_config(config).unwrap();
+        for path in MONITORING.iter().chain(&["/", "/inspector/app.js", "/other"]) {
+            let request = format!("GET {path} HTTP/1.0\r\nHost: zookeeper\r\n\r\n");
+            assert_eq!(ask(server.address(), &request), "", "{path}");
+        }
+        if let Some(admin) = server.admin_address() {
+            let answer = ask(admin, "GET /commands/dump HTTP/1.0\r\nHost: zookeeper\r\n\r\n");
+            assert!(answer.starts_with("HTTP/1.0 200"), "{answer}");
+        }
+    }
+}
+
+#[test]
+fn a_zoo_cfg_a_login_or_no_admin_server_keeps_monitoring_for_the_token() {
+    let no_admin_server = || Config::default().set("admin.enableServer", "false").unwrap();
+    for config in [from_zoo_cfg, with_login, no_admin_server] {
+        for config in [config(), config().control_listen(ANY_PORT)] {
+            let server = with_token(config);
+            assert_eq!(monitoring(&server, &[HOST]), [401; 4]);
+            assert_eq!(monitoring(&server, &[HOST, TOKEN]), [200; 4]);
+            assert_eq!(call(&server, "GET /", "").status, 200);
+        }
+    }
+    for config in [from_zoo_cfg().control_listen(ANY_PORT), with_login(), no_admin_server()] {
+        assert_eq!(monitoring(&Server::with_config(config).unwrap(), &[HOST]), [403; 4]);
+    }
+}
+
+#[test]
+fn a_required_login_has_no_way_round_it_on_the_client_port() {
+    let server = Server::with_config(with_login()).unwrap();
+    refuses(&server, &[HOST], 403, "clients must log in");
+    for word in ["cons", "dump", "wchc", "wchp"] {
+        assert!(ask(server.address(), word).contains("not in the whitelist"), "{word}");
+    }
+    assert_eq!(ask(server.address(), "ruok"), "imok");
+    admits(&with_token(with_login()), &[HOST, TOKEN]);
+    admits(&Server::with_config(with_login().control_listen(ANY_PORT)).unwrap(), &[HOST]);
+}
+
+#[test]
+fn a_foreign_host_may_monitor_only_a_server_that_is_meant_for_it() {
+    const FOREIGN: &str = "Host: zookeeper:2181";
+    let local = with_token(Config::default().set("admin.serverPort", "0").unwrap());
+    assert_eq!(monitoring(&local, &[HOST]), [200; 4]);
+    assert_eq!(monitoring(&local, &[FOREIGN]), [403; 4]);
+    assert_eq!(monitoring(&local, &[FOREIGN, TOKEN]), [200; 4]);
+    let scrape = format!("GET /metrics HTTP/1.0\r\n{FOREIGN}\r\n\r\n");
+    assert!(ask(local.admin_address().unwrap(), &scrape).starts_with("HTTP/1.0 403"));
+
+    let exposed = Server::with_config(Config::default().listen("0.0.0.0:0".parse().unwrap()));
+    assert_eq!(monitoring(&exposed.unwrap(), &[FOREIGN]), [200; 4]);
 }

@@ -9,6 +9,7 @@ mod faults;
 mod fixtures;
 mod guide;
 mod limits;
+mod lock_outs;
 mod openapi;
 mod routes;
 mod support;

@@ -76,23 +76,20 @@ fn a_taken_admin_port_stops_the_start_only_if_it_was_chosen() {
     // Either this takes the default port, or something else has it already.
     let _taken = TcpListener::bind("127.0.0.1:8080");
     let server = start(deployed(), "admin.enableServer=true");
-    assert_eq!(command(server.address(), "ruok")["error"], Value::Null);
+    assert!(ask(server.address(), "srvr").contains("Mode: standalone"));
 }
 
 #[test]
-fn the_client_port_lists_sessions_only_where_apache_would() {
+fn the_client_port_lists_sessions_only_as_far_as_the_whitelist_does() {
     let statuses = |address| {
         ["stat", "cons", "dump", "watches", "wchp"]
             .map(|name| get(address, &format!("/commands/{name}")).0)
     };
-    let closed = start(deployed(), "");
-    assert_eq!(statuses(closed.address()), [200, 403, 403, 403, 403]);
-    let listed = start(deployed(), "4lw.commands.whitelist=wchc");
-    assert_eq!(statuses(listed.address()), [200, 403, 403, 200, 403]);
     let admin = free_address();
-    let open =
-        start(deployed(), &format!("admin.enableServer=true admin.serverPort={}", admin.port()));
-    assert_eq!([statuses(open.address()), statuses(admin)], [[200; 5]; 2]);
+    let settings = format!("4lw.commands.whitelist=wchc admin.serverPort={}", admin.port());
+    let server = start(Config::default(), &settings);
+    assert_eq!(statuses(server.address()), [200, 403, 403, 200, 403]);
+    assert_eq!(statuses(admin), [200; 5]);
 }
 
 #[test]

@@ -33,7 +33,7 @@ pub fn controls() -> Vec<Control> {
             .with(endpoint())
             .does(|controls, input| controls.stop_endpoint(index(controls, input)?)),
         post("/api/endpoints/{index}/refuse", "refuse_endpoint")
-            .about("Make an endpoint refuse TCP connections, as a dead server's port does")
+            .about("Make an endpoint refuse clients, as a dead server's port does")
             .with(endpoint())
             .does(|controls, input| controls.refuse_endpoint(index(controls, input)?)),
         post("/api/endpoints/{index}/silence", "silence_endpoint")
