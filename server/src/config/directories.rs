@@ -21,6 +21,11 @@ impl Config {
         self
     }
 
+    /// Whether a fixture may list TTL nodes. It can make them again, so a data directory is no bar.
+    pub(crate) fn loads_ttl_nodes(&self) -> bool {
+        self.raw.ttl_nodes.unwrap_or(!self.deployed)
+    }
+
     /// `zoolet.inMemory` beats the directories of a zoo.cfg, but not one that a flag gives.
     pub(super) fn derive_directories(&mut self) {
         if self.raw.in_memory {

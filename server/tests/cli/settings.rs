@@ -155,3 +155,10 @@ fn another_data_directory_leaves_the_files_log_directory_alone() {
     assert!(has_log(&["--set=dataLogDir=chosen", "--data-dir=other"], "chosen"));
     assert!(has_log(&["--data-dir=./data"], "log"));
 }
+
+#[test]
+fn the_shell_does_not_fall_back_to_another_server() {
+    let usual = serve(&[]);
+    let mut shell = zoolet(&["zk-cli", "--server=127.0.0.1:0", "create", "/misplaced"]);
+    assert_refused(shell.env("ZOOKEEPER_CONNECT", usual.address.to_string()), "write -server");
+}

@@ -41,6 +41,10 @@ impl Invocation {
                 }
                 other => match property(other) {
                     Some(property) => properties.push(property),
+                    // The commands would go to the default server, and change its nodes.
+                    None if other.trim_start_matches('-').to_lowercase().starts_with("server") => {
+                        anyhow::bail!("unknown option {other:?}; write -server HOST:PORT");
+                    }
                     None => tracing::warn!("the unknown option {other:?} is ignored"),
                 },
             }
