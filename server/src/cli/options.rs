@@ -12,7 +12,7 @@ use zoolet::{Config, Lag, Release};
 /// Not read by clap, since a throwaway server must tell it from the flag.
 const DATA_DIR_VARIABLE: &str = "ZOOLET_DATA_DIR";
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Server options")]
 pub struct ServerOptions {
     /// Take clients at HOST:PORT, or at PORT on 127.0.0.1
@@ -119,7 +119,8 @@ impl ServerOptions {
         })
     }
 
-    fn apply_flags(&self, mut config: Config) -> Result<Config> {
+    /// Lays every flag but `--config` over `config`.
+    pub fn apply_flags(&self, mut config: Config) -> Result<Config> {
         // First, so that --set can still put the log elsewhere.
         config = self.data_dir.iter().fold(config, Config::data_dir);
         // Pairs are split here, because clap would repeat a malformed secret in its message.

@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::json;
 use zoolet_protocol::SessionId;
 
+use super::examination::Tally;
 use super::injector::long_fault_length;
 use super::plan::{FaultKind, Plan, PlannedFault, When};
 use super::point::Class;
@@ -34,7 +35,7 @@ pub enum FindingKind {
     Hang,
     /// It failed with the connection or session error that the fault gave it.
     PassedOn,
-    /// It failed once, but not each time that the plan was run again.
+    /// It failed, but that could not be confirmed.
     Flaky,
 }
 
@@ -44,7 +45,7 @@ impl fmt::Display for FindingKind {
             Self::WrongResult => "wrong result",
             Self::Hang => "hang",
             Self::PassedOn => "error passed on",
-            Self::Flaky => "did not repeat",
+            Self::Flaky => "not confirmed",
         })
     }
 }
@@ -54,6 +55,7 @@ impl fmt::Display for FindingKind {
 pub struct Finding {
     kind: FindingKind,
     record: Record,
+    tally: Tally,
     /// The other plans that fail in the same way.
     like: Vec<Plan>,
     file: Option<PathBuf>,
@@ -62,7 +64,11 @@ pub struct Finding {
 impl Finding {
     /// All the faults of the record must have fired.
     pub(super) fn new(record: Record, kind: FindingKind) -> Self {
-        Self { kind, record, like: Vec::new(), file: None }
+        Self { kind, record, tally: Tally::ONCE, like: Vec::new(), file: None }
+    }
+
+    pub(super) fn with_tally(self, tally: Tally) -> Self {
+        Self { tally, ..self }
     }
 
     pub(super) fn with_like(self, mut like: Vec<Plan>) -> Self {
@@ -93,14 +99,19 @@ impl Finding {
 
     /// The failure in one line.
     pub fn summary(&self) -> String {
-        printable(&match &self.record.outcome.ending {
-            Ending::Failed(how) => headline(self.output()).map_or(format!("it {how}"), Into::into),
-            _ => format!("it was still running after {:.1?}", self.record.length),
+        let Record { outcome, length, .. } = &self.record;
+        printable(&match (&outcome.ending, headline(outcome)) {
+            (Ending::Unfinished | Ending::TimedOut, _) => {
+                format!("it was still running after {length:.1?}")
+            }
+            (_, Some(line)) => line.into(),
+            (Ending::Exited(code), None) => format!("it exited with code {code}"),
+            (_, None) => "it failed".into(),
         })
     }
 
     /// Writes the plan, and beside it all that the inspector shows.
-    pub(super) fn save(&mut self, directory: &Path) -> io::Result<()> {
+    pub(super) fn save(&mut self, directory: &Path, test: &str) -> io::Result<()> {
         let Record { plan, sessions, journal, .. } = &self.record;
         let whole = json!({
             "zooletFinding": 1,
@@ -108,13 +119,13 @@ impl Finding {
             "summary": self.summary(),
             "story": self.story(),
             "plan": plan,
-            "faultSeqs": self.firings().map(|firing| self.seq_of(firing)).collect::<Vec<_>>(),
+            "faultSeqs": self.marks(),
             "sessions": sessions.iter().map(ToString::to_string).collect::<Vec<_>>(),
             "journal": journal,
             "output": self.output(),
         });
-        // Named after its faults, so that another exploration overwrites only its own like.
-        let hash = simd_adler32::adler32(&plan.to_string().as_bytes());
+        // Named after its faults and its test, so that another exploration overwrites only its own like.
+        let hash = simd_adler32::adler32(&format!("{plan}{test}").as_bytes());
         let last = plan.faults.last().map(|fault| format!("{}-{}", fault.kind, fault.op));
         let name = format!("{}-{hash:08x}", last.unwrap_or("none".into()));
         let file = directory.join(format!("{name}.plan.json"));
@@ -129,13 +140,17 @@ impl Finding {
         self.record.firings.iter().flatten()
     }
 
-    /// One sentence for each fault.
+    /// One sentence for each fault, and one if they do not always make the test fail.
     fn story(&self) -> Vec<String> {
         let faults = self.record.plan.faults.iter().zip(self.firings());
-        faults.map(|(fault, firing)| printable(&self.tell(fault, firing))).collect()
+        let told = faults.map(|(fault, firing)| printable(&self.tell(fault, firing)));
+        let Tally { failed, runs } = self.tally;
+        told.chain((failed < runs).then(|| format!("It failed in {failed} of {runs} runs.")))
+            .collect()
     }
 
-    fn tell(&self, fault: &PlannedFault, Firing { step, .. }: &Firing) -> String {
+    fn tell(&self, fault: &PlannedFault, firing: &Firing) -> String {
+        let Firing { step, timeout, has_played_out, .. } = firing;
         let who = self.name_of(step.session);
         let path = step.path.as_deref().map(|path| format!(" {path}")).unwrap_or_default();
         let message = match step.class {
@@ -143,7 +158,7 @@ impl Finding {
             Class::Event => format!("the event on{path} for {who}"),
             _ => format!("{who}'s {}{path}", step.op),
         };
-        let (is_held, length) = (fault.kind == FaultKind::Hold, long_fault_length(self.plan()));
+        let (is_held, length) = (fault.kind == FaultKind::Hold, long_fault_length(*timeout));
         let mut sentence = match fault.when {
             _ if fault.kind == FaultKind::Lag => format!("{message} was applied"),
             When::Before if is_held => format!("{message} was held up"),
@@ -159,7 +174,12 @@ impl Finding {
             + &match fault.kind {
                 FaultKind::Disconnect => ".".into(),
                 FaultKind::Hold => " while the other clients went ahead.".into(),
-                FaultKind::Expiry => ". The session expired before the client was back.".into(),
+                FaultKind::Expiry | FaultKind::Outage | FaultKind::Partition if !has_played_out => {
+                    ". The test failed while the client was still cut off.".into()
+                }
+                FaultKind::Expiry => {
+                    format!(". Its session of {timeout:?} expired before the client was back.")
+                }
                 FaultKind::Outage => {
                     ". In an outage, all sessions expired and empty containers were reaped.".into()
                 }
@@ -183,6 +203,13 @@ impl Finding {
         }
     }
 
+    /// The entries at which faults began.
+    fn marks(&self) -> Vec<u64> {
+        let server = self.record.last_firing().map(|firing| firing.step.server);
+        let shown = self.firings().filter(|firing| Some(firing.step.server) == server);
+        shown.map(|firing| self.seq_of(firing)).collect()
+    }
+
     /// The journal's entry for the message at which a fault began.
     fn seq_of(&self, Firing { step, journal_seq, .. }: &Firing) -> u64 {
         let is_its = |entry: &&JournalEntry| {
@@ -194,7 +221,7 @@ impl Finding {
     }
 
     fn write_journal(&self, out: &mut impl Write) -> fmt::Result {
-        let marks: Vec<_> = self.firings().map(|firing| self.seq_of(firing)).collect();
+        let marks = self.marks();
         let line = |entry: &JournalEntry| {
             let JournalEntry { op, path, result, applied_result, .. } = entry;
             let mark = if marks.contains(&entry.seq) { '>' } else { ' ' };
@@ -231,7 +258,7 @@ impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}: {}", self.kind, self.summary())?;
         self.story().iter().try_for_each(|sentence| writeln!(f, "  {sentence}"))?;
-        if self.kind <= FindingKind::Hang {
+        if self.kind != FindingKind::PassedOn {
             self.write_journal(f)?;
             if self.output().trim().lines().count() > usize::from(self.kind != FindingKind::Hang) {
                 write!(f, "  Its output ends with:\n{}", last_lines(self.output(), OUTPUT_LINES))?;

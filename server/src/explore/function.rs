@@ -1,5 +1,6 @@
 //! A Rust function as the test.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
@@ -7,6 +8,7 @@ use std::sync::{Arc, Once, mpsc};
 use std::thread;
 
 use super::run::{Ending, Outcome, Run, Test};
+use super::thrown::Thrown;
 use crate::Server;
 
 thread_local! {
@@ -31,17 +33,27 @@ impl<F: Fn(&Server) + Send + Sync + 'static> Test for Function<F> {
         let (report, reported) = mpsc::channel();
         thread::Builder::new().name("explore".into()).spawn(move || {
             PANICS.set(Some(String::new()));
-            let ending = match panic::catch_unwind(AssertUnwindSafe(|| function(&server))) {
-                Ok(()) => Ending::Passed,
-                Err(_) => Ending::Failed("panicked".into()),
-            };
+            let panic = panic::catch_unwind(AssertUnwindSafe(|| function(&server))).err();
             drop(server);
-            _ = report.send(Outcome { ending, output: PANICS.take().unwrap_or_default() });
+            _ = report.send(Outcome {
+                ending: if panic.is_some() { Ending::Failed } else { Ending::Passed },
+                thrown: panic.as_deref().map(message_of).and_then(Thrown::of_panic),
+                output: PANICS.take().unwrap_or_default(),
+            });
         })?;
-        let mut waits = std::iter::from_fn(|| run.time_left());
+        let mut waits = std::iter::from_fn(|| run.time_left(None));
         let outcome = waits.find_map(|time| reported.recv_timeout(time).ok());
-        Ok(outcome.unwrap_or(Outcome { ending: Ending::Unfinished, output: String::new() }))
+        Ok(outcome.unwrap_or(Outcome {
+            ending: Ending::Unfinished,
+            thrown: None,
+            output: String::new(),
+        }))
     }
+}
+
+fn message_of(panic: &(dyn Any + Send)) -> &str {
+    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+    formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default()
 }
 
 /// Hundreds of runs may panic, and their messages would bury the report. The panics of all other

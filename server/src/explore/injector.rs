@@ -1,60 +1,49 @@
-//! What each kind of fault does once the [`Probe`] has begun it, until it has ended by itself.
+//! What each kind of fault does once the [`Probe`](super::probe::Probe) has begun it, until it has
+//! ended by itself.
+//!
+//! No fault moves the clock, or ends a session before its client has been away for its timeout.
 
-use std::any::Any;
 use std::time::{Duration, Instant};
 
 use zoolet_protocol::SessionId;
 
 use super::plan::{FaultKind, Plan, PlannedFault};
-use super::point::Class;
-use super::probe::{Firing, Probe};
+use super::probe::{Firing, SharedProbe};
+use super::run::duration_of;
+use super::servers::Servers;
 use crate::controls::Controls;
 use crate::engine::Core;
 use crate::engine::gate::{Held, NO_RULE};
 use crate::state::Lag;
 
-/// A client that is not back by then has gone, and its session need not be waited out. Java's
-/// client takes up to two seconds.
-const RECONNECT_PATIENCE: Duration = Duration::from_secs(4);
+/// How long members lag for a client that is moving to one. Java's takes up to two seconds.
+const FAILOVER_PATIENCE: Duration = Duration::from_secs(4);
 /// Clients that never go quiet are given this many pauses.
 const PAUSES_MAX: u32 = 10;
-const OUTAGE_MIN: Duration = Duration::from_secs(120);
-const FOR_EVER: Duration = Duration::from_secs(365 * 24 * 3600);
+/// Stands in for the timeout of a client that has no session.
+const TIMEOUT_WITHOUT_SESSION: Duration = Duration::from_secs(2);
 
 /// How long `long-disconnect` and `silence` last. Clients give a session up after one timeout and
 /// up to two thirds of another.
-pub(super) fn long_fault_length(plan: &Plan) -> Duration {
-    Duration::from_millis(plan.session_timeout_ms.unwrap_or_default() * 5 / 2)
+pub(super) fn long_fault_length(timeout: Duration) -> Duration {
+    timeout * 5 / 2
 }
 
 /// Carries out the plan's fault at `index`, if its message comes. Every wait ends when the server
 /// stops. Controls fail only where a session has ended meanwhile, so their errors are passed over.
-pub(super) fn inject(server: &Controls, plan: &Plan, index: usize) {
-    let firing = |core: &Core| Ok(probe(core).faults[index].firing.clone());
-    let Ok(firing) = server.engine.wait_for(FOR_EVER, firing, |_| String::new()) else { return };
-    let (fault, victim) = (&plan.faults[index], firing.step.session);
-    let injector = Injector { server, plan, index, fault, victim, firing };
-    match fault.kind {
-        FaultKind::Disconnect => injector.disconnect(),
-        FaultKind::Expiry => injector.expiry(),
-        FaultKind::Hold => injector.hold(),
-        FaultKind::Outage => injector.outage(),
-        FaultKind::LongDisconnect | FaultKind::Silence => injector.outlast_timeout(),
-        FaultKind::Partition => injector.partition(),
-        FaultKind::Lag => injector.lag(),
-        FaultKind::Failover => injector.failover(),
-        FaultKind::Election => injector.expire_unless_back(RECONNECT_PATIENCE),
+pub(super) fn inject(servers: &Servers, plan: &Plan, index: usize) {
+    let probe = &*servers.probe;
+    let Some(firing) = probe.wait_for_firing(index) else { return };
+    if let Some(server) = &servers.controls(firing.step.server) {
+        let (fault, victim) = (&plan.faults[index], firing.step.session);
+        Injector { server, probe, plan, index, fault, victim, firing }.carry_out();
     }
-    injector.change_probe(|probe| probe.faults[index].ended = Some(Instant::now()));
-}
-
-pub(super) fn probe(core: &Core) -> &Probe {
-    let probe = core.gate.interceptor.as_deref().and_then(|it| (it as &dyn Any).downcast_ref());
-    probe.expect("a run's server has a probe")
+    probe.lock().faults[index].ended = Some(Instant::now());
 }
 
 struct Injector<'a> {
     server: &'a Controls,
+    probe: &'a SharedProbe,
     plan: &'a Plan,
     index: usize,
     fault: &'a PlannedFault,
@@ -64,16 +53,38 @@ struct Injector<'a> {
 
 /// The faults.
 impl Injector<'_> {
+    fn carry_out(mut self) {
+        let granted = {
+            let core = self.server.engine.lock();
+            self.probe.copy_journal(self.firing.step.server, &core.journal);
+            core.state.session(self.victim).map(|session| duration_of(session.timeout_ms))
+        };
+        let cap = self.plan.session_timeout_ms.map(Duration::from_millis);
+        let timeout = granted.or(cap).unwrap_or(TIMEOUT_WITHOUT_SESSION);
+        self.firing.timeout = timeout;
+        self.change_firing(|firing| firing.timeout = timeout);
+        match self.fault.kind {
+            FaultKind::Disconnect => self.disconnect(),
+            FaultKind::Expiry | FaultKind::Partition => self.expiry(),
+            FaultKind::Hold => self.hold(),
+            FaultKind::Outage => self.outage(),
+            FaultKind::LongDisconnect | FaultKind::Silence => self.outlast_timeout(),
+            FaultKind::Lag => self.lag(),
+            FaultKind::Failover => self.failover(),
+            FaultKind::Election => self.wait_for_return(),
+        }
+    }
+
     fn disconnect(&self) {
         self.let_others_go_ahead();
         self.readmit();
-        let is_leaving = self.firing.step.class == Class::Close;
-        self.expire_unless_back(if is_leaving { self.plan.pause() } else { RECONNECT_PATIENCE });
+        self.wait_for_return();
     }
 
     fn expiry(&self) {
-        self.let_client_notice();
-        _ = self.server.expire(self.victim);
+        if self.expire_in_time(self.victim, self.firing.instant + self.firing.timeout) {
+            self.change_firing(|firing| firing.has_played_out = true);
+        }
         self.let_others_go_ahead();
         self.readmit();
     }
@@ -84,14 +95,16 @@ impl Injector<'_> {
     }
 
     fn outage(&self) {
-        let mut longest = OUTAGE_MIN;
-        for session in self.server.sessions() {
-            longest =
-                longest.max(2 * Duration::from_millis(session.timeout_ms.unsigned_abs().into()));
-            _ = self.server.disconnect(session.id);
+        let mut sessions = self.server.sessions();
+        sessions.iter().for_each(|session| _ = self.server.disconnect(session.id));
+        sessions.sort_by_key(|session| session.timeout_ms);
+        let began = Instant::now();
+        if sessions.iter().all(|it| self.expire_in_time(it.id, began + duration_of(it.timeout_ms)))
+        {
+            // The clock stays, so this only has the reaper make its rounds, which may come at any time.
+            self.server.engine.lock().step(|state, now, delivery| state.leap(now, delivery));
+            self.change_firing(|firing| firing.has_played_out = true);
         }
-        self.let_client_notice();
-        _ = self.server.advance_clock(longest);
         self.readmit();
     }
 
@@ -99,24 +112,21 @@ impl Injector<'_> {
     fn outlast_timeout(&self) {
         let was_paused = self.server.engine.lock().state.is_expiry_paused();
         self.server.pause_expiry();
-        let length = long_fault_length(self.plan);
-        self.wait_until(length, |_| false);
+        let (timeout, length) = (self.firing.timeout, long_fault_length(self.firing.timeout));
+        self.wait_until(timeout, |_| false);
+        if self.firing.instant.elapsed() >= timeout {
+            self.change_firing(|firing| firing.has_played_out = true);
+        }
+        self.wait_until(length - timeout, |_| false);
         self.readmit();
-        _ = self.server.heal(self.victim);
-        let has_given_up =
-            probe(&self.server.engine.lock()).sessions.len() > self.firing.sessions_opened;
-        self.expire_unless_back(if has_given_up { Duration::ZERO } else { 2 * length });
+        let has_given_up = self.probe.lock().sessions.len() > self.firing.sessions_opened;
+        let patience = if has_given_up { Duration::ZERO } else { 2 * length };
+        if !self.wait_until(patience, |core| self.is_back_or_gone(core)) {
+            _ = self.server.expire(self.victim);
+        }
         if !was_paused {
             self.server.resume_expiry();
         }
-    }
-
-    /// The clock is not moved. The client must have the time to see for itself that it is cut off.
-    fn partition(&self) {
-        let length = long_fault_length(self.plan);
-        self.wait_until(length, |core| core.state.session(self.victim).is_none());
-        self.let_others_go_ahead();
-        _ = self.server.heal(self.victim);
     }
 
     fn lag(&self) {
@@ -131,19 +141,20 @@ impl Injector<'_> {
         self.while_other_members_lag(|| {
             _ = self.server.disconnect(self.victim);
             self.release(|held| held.session == self.victim);
-            self.expire_unless_back(RECONNECT_PATIENCE);
+            self.wait_until(FAILOVER_PATIENCE, |core| self.is_back_or_gone(core));
             self.let_others_go_ahead();
         });
+        self.wait_for_return();
     }
 }
 
 /// Their steps.
 impl Injector<'_> {
-    /// A real client knows that it is cut off well before its session expires, and correct programs
-    /// rely on that.
-    fn let_client_notice(&self) {
-        self.wait_until(RECONNECT_PATIENCE, |core| probe(core).faults[self.index].is_noticed);
-        self.wait_until(self.plan.pause(), |_| false);
+    /// Whether the session has ended. Left to itself, the server would wait for its next tick.
+    fn expire_in_time(&self, session: SessionId, due: Instant) -> bool {
+        let left = due.saturating_duration_since(Instant::now());
+        self.wait_until(left, |core| core.state.session(session).is_none())
+            || (Instant::now() >= due && self.server.expire(session).is_ok())
     }
 
     /// Waits for another client's move, if the plan expects one, and then until no client has sent
@@ -151,15 +162,12 @@ impl Injector<'_> {
     fn let_others_go_ahead(&self) {
         if let Some(wait_ms) = self.fault.wait_ms {
             let patience = Duration::from_millis(wait_ms) + PAUSES_MAX / 2 * self.plan.pause();
-            self.wait_until(patience, |core| {
-                let mut later = probe(core).steps.iter().skip(self.firing.index);
-                later.any(|step| step.conflicts_with(&self.firing.step))
-            });
+            self.wait_until(patience, |_| self.probe.lock().faults[self.index].has_met_rival);
         }
         let end = Instant::now() + PAUSES_MAX * self.plan.pause();
         while Instant::now() < end {
-            let before = probe(&self.server.engine.lock()).activity;
-            if !self.wait_until(self.plan.pause(), |core| probe(core).activity != before) {
+            let before = self.probe.lock().activity;
+            if !self.wait_until(self.plan.pause(), |_| self.probe.lock().activity != before) {
                 break;
             }
         }
@@ -183,32 +191,40 @@ impl Injector<'_> {
     }
 
     fn readmit(&self) {
-        self.change_probe(|probe| probe.faults[self.index].is_barring = false);
-        self.release(|held| {
-            held.op == "connect" && !probe(&self.server.engine.lock()).bars(held.session)
-        });
+        {
+            let fault = &mut self.probe.lock().faults[self.index];
+            (fault.is_barring, fault.absence) = (false, self.firing.instant.elapsed());
+        }
+        let server = self.firing.step.server;
+        self.release(|held| held.op == "connect" && !self.probe.lock().bars(server, held.session));
+        if matches!(self.fault.kind, FaultKind::Silence | FaultKind::Partition) {
+            _ = self.server.heal(self.victim);
+        }
     }
 
     fn release(&self, wanted: impl Fn(&Held) -> bool) {
-        self.change_probe(|probe| probe.activity += 1);
+        self.probe.lock().activity += 1;
         for held in self.server.held().iter().filter(|held| held.rule == NO_RULE && wanted(held)) {
             _ = self.server.release(held.id);
         }
     }
 
-    fn expire_unless_back(&self, patience: Duration) {
-        let is_back_or_ended = |core: &Core| {
-            let member = core.state.member(core.state.owner_of(self.victim));
-            core.state.session(self.victim).is_none() || member.connection_of(self.victim).is_some()
-        };
+    /// The fault lasts until the client is back, or its session has run out. Neither is a hang.
+    fn wait_for_return(&self) {
+        let tick = duration_of(self.server.engine.config.state.tick_ms);
+        self.wait_until(2 * self.firing.timeout + tick, |core| self.is_back_or_gone(core));
+    }
+
+    fn is_back_or_gone(&self, core: &Core) -> bool {
+        let member = core.state.member(core.state.owner_of(self.victim));
         // A later fault may cut the client off again before this thread sees it.
-        let is_settled = |core: &Core| {
-            let later = &probe(core).faults[self.index + 1..];
-            is_back_or_ended(core) || later.iter().any(|it| it.victim() == Some(self.victim))
+        let is_hit_again = || {
+            let later = &self.probe.lock().faults[self.index + 1..];
+            later.iter().any(|fault| fault.victim() == Some(self.victim))
         };
-        if !self.wait_until(patience, is_settled) {
-            _ = self.server.expire(self.victim);
-        }
+        core.state.session(self.victim).is_none()
+            || member.connection_of(self.victim).is_some()
+            || is_hit_again()
     }
 
     /// Whether `condition` came true in time.
@@ -217,10 +233,9 @@ impl Injector<'_> {
         self.server.engine.wait_for(patience, look, |_| String::new()).is_ok()
     }
 
-    fn change_probe(&self, change: impl FnOnce(&mut Probe)) {
-        let mut core = self.server.engine.lock();
-        let interceptor = core.gate.interceptor.as_deref_mut();
-        let probe = interceptor.and_then(|it| (it as &mut dyn Any).downcast_mut());
-        change(probe.expect("a run's server has a probe"));
+    fn change_firing(&self, change: impl FnOnce(&mut Firing)) {
+        if let Some(firing) = &mut self.probe.lock().faults[self.index].firing {
+            change(firing);
+        }
     }
 }

@@ -4,9 +4,13 @@
 //! time on a fresh server, with a fault at one of those points. [`explore()`](crate::explore()) does
 //! that with the defaults, and an [`Explorer`] with options.
 
-// `search` asks the `planner` for each `plan`, and has `run` try it on a server with a `probe` in its
-// gate. The probe begins a fault at its `point`, and the `injector` carries it through. A failure is
-// grouped by its `symptom`, and becomes a `finding` in the `report`.
+// After the `baseline`, `search` asks the `planner` for each `plan`, and has `run` try it on `servers`
+// with a `probe` in their gates. The probe begins a fault at its `point`, and the `injector` carries it
+// through. A failure is grouped by its `symptom`, and after its `examination` becomes a `finding` in
+// the `report`.
+mod baseline;
+mod coverage;
+mod examination;
 mod finding;
 mod function;
 mod injector;
@@ -17,7 +21,10 @@ mod probe;
 mod report;
 mod run;
 mod search;
+mod servers;
 mod symptom;
+mod thrown;
+mod timeline;
 
 use std::time::Duration;
 use std::{env, io, thread};
@@ -31,10 +38,15 @@ pub use self::report::Report;
 pub use self::report::shell_word;
 #[doc(hidden)]
 pub use self::run::{Ending, Outcome, Progress, Run, Test};
+#[doc(hidden)]
+pub use self::servers::{Servers, Started};
+#[doc(hidden)]
+pub use self::thrown::Thrown;
 use crate::pattern::PathPattern;
 use crate::{Config, Server};
 
-const JOBS_MAX: usize = 256;
+#[doc(hidden)]
+pub const JOBS_MAX: usize = 256;
 const LENGTH_MAX: Duration = Duration::from_secs(12 * 3600);
 const OUTPUT_LINES: usize = 30;
 
@@ -69,6 +81,13 @@ pub enum ExploreError {
         /// The end of what it printed.
         output: String,
     },
+    /// Nothing was found, but that is no pass: some point has not met its likeliest faults, or a
+    /// failure could not be confirmed. The report says which.
+    #[error("{}", .0.to_string().trim_end())]
+    Unfinished(Box<Report>),
+    /// With no fault, the test skipped itself for this reason.
+    #[error("with no fault, the test was skipped: {0}")]
+    Skipped(String),
     /// The test passed without using the server.
     #[error(
         "the test never connected: it must use the server that it is given, \
@@ -109,7 +128,7 @@ fn ending_of(output: &str) -> String {
 #[must_use = "an explorer does nothing until it is given a test"]
 pub struct Explorer {
     config: Config,
-    time_limit: Duration,
+    time_limit: Option<Duration>,
     jobs: usize,
     skipped: Vec<FaultKind>,
     skipped_paths: Vec<String>,
@@ -119,7 +138,7 @@ pub struct Explorer {
     is_fail_fast: bool,
     hang_after: Option<Duration>,
     pause: Option<Duration>,
-    session_timeout: Duration,
+    session_timeout: Option<Duration>,
     replay: Option<Plan>,
 }
 
@@ -127,7 +146,7 @@ impl Default for Explorer {
     fn default() -> Self {
         Self {
             config: Config::default(),
-            time_limit: Duration::from_secs(120),
+            time_limit: None,
             jobs: 1,
             skipped: Vec::new(),
             skipped_paths: Vec::new(),
@@ -137,7 +156,7 @@ impl Default for Explorer {
             is_fail_fast: false,
             hang_after: None,
             pause: None,
-            session_timeout: Duration::from_secs(2),
+            session_timeout: None,
             replay: None,
         }
     }
@@ -149,9 +168,10 @@ impl Explorer {
         Self { config, ..self }
     }
 
-    /// Ends the search after this long, two minutes unless set. A failure is still confirmed.
+    /// Ends the search after this long, though a failure is still confirmed. Unless set, the first
+    /// pass takes as long as it needs, and less likely faults are tried until two minutes have passed.
     pub fn time_limit(self, time_limit: Duration) -> Self {
-        Self { time_limit, ..self }
+        Self { time_limit: Some(time_limit), ..self }
     }
 
     /// Has this many runs under way at once, one unless set.
@@ -204,9 +224,9 @@ impl Explorer {
     }
 
     /// Grants sessions at most this timeout, two seconds unless set, in the runs whose fault must
-    /// outlast one.
+    /// outlast one. A search confirms their failures with the timeouts that the clients ask for.
     pub fn session_timeout(self, session_timeout: Duration) -> Self {
-        Self { session_timeout, ..self }
+        Self { session_timeout: Some(session_timeout), ..self }
     }
 
     /// Runs this one plan, and no search.
@@ -219,12 +239,17 @@ impl Explorer {
     ///
     /// # Errors
     ///
-    /// If the test fails with no fault, or an option is bad.
+    /// If the test fails with no fault, or an option is bad. Also if nothing was found and the first
+    /// pass is [unfinished](ExploreError::Unfinished), so a report with no finding is a pass.
     pub fn run(
         &self,
         test: impl Fn(&Server) + Send + Sync + 'static,
     ) -> Result<Report, ExploreError> {
-        self.run_test(&Function::new(test))
+        let report = self.run_test(&Function::new(test))?;
+        match report.findings().is_empty() && report.shortfall().is_some() {
+            true => Err(ExploreError::Unfinished(Box::new(report))),
+            false => Ok(report),
+        }
     }
 
     /// As [`run`](Self::run), for a `#[test]`. It saves the findings in `zoolet-findings`. If the
@@ -232,27 +257,30 @@ impl Explorer {
     ///
     /// # Panics
     ///
-    /// With the report, if there is a finding or an error.
+    /// With the report, if there is a finding or an error, or the first pass does not finish.
     #[track_caller]
     pub fn check(&self, test: impl Fn(&Server) + Send + Sync + 'static) {
         let explore = || -> Result<Report, ExploreError> {
             let plan = env::var_os("ZOOLET_REPLAY").map(Plan::from_file).transpose()?;
             let explorer = Self { replay: plan.or(self.replay.clone()), ..self.clone() };
-            let mut report = explorer.run(test)?;
+            let mut report = explorer.run_test(&Function::new(test))?;
+            let name = shell_word(thread::current().name().unwrap_or_default());
+            report.set_replay_command("ZOOLET_REPLAY=".into(), format!(" cargo test {name}"));
             if explorer.replay.is_none() {
                 report.save(env::current_dir()?.join("zoolet-findings"))?;
             }
-            let name = shell_word(thread::current().name().unwrap_or_default());
-            report.set_replay_command("ZOOLET_REPLAY=".into(), format!(" cargo test {name}"));
             Ok(report)
         };
         match explore() {
-            Ok(report) if report.findings().is_empty() => print!("{report}"),
+            Ok(report) if report.findings().is_empty() && report.shortfall().is_none() => {
+                print!("{report}")
+            }
             Ok(report) => panic!("{report}"),
             Err(error) => panic!("cannot explore: {error}"),
         }
     }
 
+    /// The caller must look at the report's shortfall.
     #[doc(hidden)]
     pub fn run_test(&self, test: &dyn Test) -> Result<Report, ExploreError> {
         self.check_options()?;
@@ -263,17 +291,14 @@ impl Explorer {
     }
 
     fn check_options(&self) -> Result<(), ExploreError> {
-        let lengths =
-            [Some(self.time_limit), Some(self.session_timeout), self.hang_after, self.pause];
+        let lengths = [self.time_limit, self.session_timeout, self.hang_after, self.pause];
         let is_length = |length| (Duration::from_millis(1)..=LENGTH_MAX).contains(&length);
-        let mut replayed = self.replay.iter().flat_map(|plan| &plan.faults);
         #[rustfmt::skip]
         let checks = [
             ((1..=JOBS_MAX).contains(&self.jobs), format!("jobs: must be from 1 to {JOBS_MAX}")),
             ((1..=plan::FAULTS_MAX).contains(&self.faults_max), format!("max-faults: must be from 1 to {}", plan::FAULTS_MAX)),
             (self.repeats > 0, "repeats: must be at least 1".into()),
             (lengths.into_iter().flatten().all(is_length), "a length of time is from 1 ms to 12 hours".into()),
-            (self.is_ensemble() || !replayed.any(|it| it.kind.needs_ensemble()), "the plan needs an ensemble of three or more".into()),
         ];
         match checks.into_iter().find(|(is_met, _)| !is_met) {
             Some((_, reason)) => Err(ExploreError::Invalid(reason)),
@@ -288,23 +313,11 @@ impl Explorer {
             .collect()
     }
 
-    /// A smaller one has no two followers for a client to move between.
-    fn is_ensemble(&self) -> bool {
-        self.config.ensemble.size >= Some(3)
-    }
-
     fn tries(&self, kind: FaultKind) -> bool {
-        !self.skipped.contains(&kind) && (self.is_ensemble() || !kind.needs_ensemble())
+        !self.skipped.contains(&kind)
     }
 
     fn reports(&self, kind: FindingKind) -> bool {
         !self.allows_errors || kind != FindingKind::PassedOn
-    }
-
-    /// `None` if no fault needs it.
-    fn short_session_timeout(&self) -> Option<Duration> {
-        let is_needed =
-            FaultKind::ALL.iter().any(|kind| kind.takes_real_time() && self.tries(*kind));
-        is_needed.then_some(self.session_timeout)
     }
 }

@@ -10,9 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::ExploreError;
 use super::point::{Class, Place, Shape};
+use super::run::whole_ms;
 use crate::pattern::PathPattern;
 
 pub(super) const FAULTS_MAX: usize = 8;
+pub(super) const RUNS_MAX: usize = 100;
 const FILE_BYTES_MAX: u64 = 64 << 10;
 const LENGTH_MS_MAX: u64 = 24 * 3600 * 1000;
 
@@ -45,22 +47,10 @@ pub enum FaultKind {
 }
 
 impl FaultKind {
-    pub(super) const ALL: [Self; 10] = [
-        Self::Disconnect,
-        Self::Expiry,
-        Self::Hold,
-        Self::Outage,
-        Self::LongDisconnect,
-        Self::Silence,
-        Self::Partition,
-        Self::Lag,
-        Self::Failover,
-        Self::Election,
-    ];
-
-    /// Whether it waits for a client's own timer, which moving the server's clock cannot hurry.
-    pub(super) fn takes_real_time(self) -> bool {
-        matches!(self, Self::LongDisconnect | Self::Silence | Self::Partition)
+    /// Whether it lasts for a session's timeout at least.
+    pub(super) fn outlasts_timeout(self) -> bool {
+        use FaultKind::{Expiry, LongDisconnect, Outage, Partition, Silence};
+        matches!(self, Expiry | Outage | LongDisconnect | Silence | Partition)
     }
 
     pub(super) fn needs_ensemble(self) -> bool {
@@ -163,6 +153,12 @@ pub struct Plan {
     /// The longest session timeout that the server grants.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) session_timeout_ms: Option<u64>,
+    /// How many a clean run makes. A run that is still working through them does not hang.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) requests: Option<usize>,
+    /// How often to replay it, if it fails only now and then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) runs: Option<usize>,
 }
 
 impl Plan {
@@ -185,6 +181,17 @@ impl Plan {
         };
         let path = path.as_ref().display();
         read().map_err(|error| ExploreError::Invalid(format!("the plan {path}: {error}")))
+    }
+
+    pub(super) fn without_faults(pause: Duration, hang_after: Duration) -> Self {
+        Self {
+            faults: Vec::new(),
+            pause_ms: whole_ms(pause),
+            hang_after_ms: whole_ms(hang_after),
+            session_timeout_ms: None,
+            requests: None,
+            runs: None,
+        }
     }
 
     pub(super) fn pause(&self) -> Duration {
@@ -214,7 +221,7 @@ impl Plan {
         }
         shorter.append(&mut milder);
         for plan in &mut shorter {
-            plan.session_timeout_ms.take_if(|_| !takes_real_time(&plan.faults));
+            plan.session_timeout_ms.take_if(|_| !waits_for_timeout(&plan.faults));
         }
         shorter
     }
@@ -228,8 +235,8 @@ impl Plan {
         if lengths.into_iter().chain(waits).flatten().any(|ms| !(1..=LENGTH_MS_MAX).contains(&ms)) {
             return Err("a length of time is from 1 ms to 24 hours".into());
         }
-        if takes_real_time(&self.faults) && self.session_timeout_ms.is_none() {
-            return Err("long-disconnect, silence and partition need sessionTimeoutMs".into());
+        if self.runs.is_some_and(|runs| !(1..=RUNS_MAX).contains(&runs)) {
+            return Err(format!("runs: must be from 1 to {RUNS_MAX}"));
         }
         self.faults.iter().try_for_each(PlannedFault::check)
     }
@@ -246,6 +253,7 @@ impl fmt::Display for Plan {
     }
 }
 
-pub(super) fn takes_real_time(faults: &[PlannedFault]) -> bool {
-    faults.iter().any(|fault| fault.kind.takes_real_time())
+/// Whether short sessions make the run shorter. A session whose close is lost must time out too.
+pub(super) fn waits_for_timeout(faults: &[PlannedFault]) -> bool {
+    faults.iter().any(|it| it.kind.outlasts_timeout() || Class::of(&it.op) == Some(Class::Close))
 }

@@ -1,16 +1,17 @@
 //! Which plans to try, and in what order.
 //!
-//! Each message of a clean run is a point for faults. A run that survives its fault sends messages
-//! that no run has sent before, such as a retry, and those are points for a further fault.
+//! Each message of a clean run is a point for faults, and in the first pass each point meets its
+//! likeliest. A run that survives its fault sends messages that no run has sent before, such as a
+//! retry, and those are points for a further fault.
 
-use std::collections::{BTreeMap, HashSet};
-use std::rc::Rc;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
 use zoolet_protocol::SessionId;
 
-use super::plan::{FaultKind, Plan, PlannedFault, When, takes_real_time};
+use super::plan::{FaultKind, Plan, PlannedFault, When, waits_for_timeout};
 use super::point::{Class, Counter, Place, Shape, Step, Vocabulary};
 use super::run::{Record, whole_ms};
 use super::{ExploreError, Explorer};
@@ -26,6 +27,8 @@ const SESSIONS_APART: usize = 3;
 const IDLE_MIN: Duration = Duration::from_millis(50);
 const WAIT_MAX: Duration = Duration::from_secs(2);
 
+/// The first pass has the faults up to this rank, or else a point's likeliest.
+const FIRST_PASS_RANK: usize = 3;
 /// Lower ranks go first. A plan's rank grows by this much for each fault before its last.
 const RANK_PER_FAULT: usize = 12;
 /// And by this much for each point of the same shape that came before.
@@ -74,7 +77,8 @@ const FAULTS_WHILE_IDLE: [(FaultKind, When, usize); 7] = [
 /// that sent it, so the turns of a loop have one context, but for the first and the last.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Context {
-    shapes: [Option<Shape>; 3],
+    shapes: [Option<Arc<Shape>>; 3],
+    server: usize,
     session: usize,
     is_idle: bool,
     /// That of the fault before, since a lost request and a lost reply leave different states.
@@ -84,11 +88,19 @@ struct Context {
 /// A message of a run, with its name.
 struct Point<'a> {
     step: &'a Step,
-    shape: Rc<Shape>,
+    shape: Arc<Shape>,
     place: Place,
     context: Context,
     /// How much later another session does what may conflict with it.
     rival_gap: Option<Duration>,
+}
+
+/// A plan to try.
+pub(super) struct Task {
+    pub plan: Plan,
+    /// The number of its point in the clean run, if it has one fault.
+    pub point: Option<usize>,
+    pub is_first_pass: bool,
 }
 
 /// How many messages became points, and what became of the others.
@@ -106,10 +118,15 @@ pub(super) struct Planner<'a> {
     vocabulary: Vocabulary,
     /// Has no faults, and the timing that every plan gets.
     template: Plan,
-    /// By rank, and then by age.
-    queue: BTreeMap<(usize, usize), Plan>,
+    /// The first pass and then the rest, each by rank and then by age.
+    queue: BTreeMap<(bool, usize, usize), Task>,
     pub planned: usize,
+    /// How many plans the first pass has.
+    pub first_pass: usize,
     pub points: PointCounts,
+    /// The points with a plan that both clean runs had. Others may depend on a race.
+    pub steady_points: BTreeSet<usize>,
+    in_first_run: HashSet<(Arc<Shape>, Place)>,
     contexts: HashMap<Context, usize>,
     shape_uses: HashMap<(Shape, bool), usize>,
     known: HashSet<Vec<PlannedFault>>,
@@ -128,17 +145,23 @@ impl<'a> Planner<'a> {
             template,
             queue: BTreeMap::new(),
             planned: 0,
+            first_pass: 0,
+            steady_points: BTreeSet::new(),
+            in_first_run: HashSet::new(),
             points: PointCounts::default(),
             contexts: HashMap::default(),
             shape_uses: HashMap::default(),
             known: HashSet::new(),
         };
+        let points = planner.points_of(&first.steps).into_iter().flatten();
+        planner.in_first_run = points.map(|point| (point.shape, point.place)).collect();
         planner.learn(second);
+        planner.in_first_run = HashSet::new();
         Ok(planner)
     }
 
-    pub fn next(&mut self) -> Option<Plan> {
-        self.queue.pop_first().map(|(_, plan)| plan)
+    pub fn next(&mut self) -> Option<Task> {
+        self.queue.pop_first().map(|(_, task)| task)
     }
 
     /// Plans one more fault at each point that is new in a run that has passed.
@@ -147,11 +170,15 @@ impl<'a> Planner<'a> {
         if earlier.len() >= self.options.faults_max {
             return;
         }
-        let first_new = record.firings.iter().flatten().map(|it| it.index + 1).max().unwrap_or(0);
+        let last = record.last_firing();
+        let first_new = last.map_or(0, |firing| firing.index + 1);
         let points = self.points_of(&record.steps);
         let mut counts = PointCounts { past_limits: record.step_count, ..PointCounts::default() };
         for mut point in points.into_iter().skip(first_new).flatten() {
             counts.past_limits -= 1;
+            if last.is_some_and(|firing| firing.step.server != point.step.server) {
+                continue;
+            }
             if self.skipped_paths.iter().any(|glob| glob.matches(point.step.path.as_deref())) {
                 counts.skipped += 1;
                 continue;
@@ -166,30 +193,35 @@ impl<'a> Planner<'a> {
             }
             *repeats += 1;
             counts.used += 1;
-            self.plan_at(&point, earlier);
+            self.plan_at(&point, earlier.is_empty().then_some(counts.used), earlier);
         }
         if earlier.is_empty() {
             self.points = counts;
         }
     }
 
-    fn plan_at(&mut self, point: &Point<'_>, earlier: &[PlannedFault]) {
+    fn plan_at(&mut self, point: &Point<'_>, number: Option<usize>, earlier: &[PlannedFault]) {
         let Point { step, shape, place, context, rival_gap } = point;
         let uses = self.shape_uses.entry(((**shape).clone(), earlier.is_empty())).or_default();
         let base = RANK_PER_FAULT * earlier.len() + RANK_PER_REPEAT * (*uses).min(4);
         *uses += 1;
         let while_idle = FAULTS_WHILE_IDLE.iter().filter(|_| context.is_idle);
-        for &(kind, when, rank) in faults_for(step.class).iter().chain(while_idle) {
-            let is_about_order = matches!(kind, FaultKind::Hold | FaultKind::Lag);
+        let is_about_order = |kind| matches!(kind, FaultKind::Hold | FaultKind::Lag);
+        let faults = faults_for(step.class).iter().chain(while_idle).filter(|&&(kind, ..)| {
             let is_simple =
                 matches!(kind, FaultKind::Disconnect | FaultKind::Expiry | FaultKind::Hold);
-            if !self.options.tries(kind)
-                || (is_about_order && rival_gap.is_none())
-                || (!earlier.is_empty() && !is_simple)
-            {
-                continue;
-            }
-            let wait = rival_gap.filter(|_| is_about_order || when == When::Idle);
+            self.options.tries(kind)
+                && (step.is_in_ensemble || !kind.needs_ensemble())
+                && (rival_gap.is_some() || !is_about_order(kind))
+                && (earlier.is_empty() || is_simple)
+        });
+        let faults: Vec<_> = faults.copied().collect();
+        let Some(likeliest) = faults.iter().map(|(.., rank)| *rank).min() else { return };
+        if self.in_first_run.contains(&(Arc::clone(shape), *place)) {
+            self.steady_points.extend(number);
+        }
+        for (kind, when, rank) in faults {
+            let wait = rival_gap.filter(|_| is_about_order(kind) || when == When::Idle);
             let fault = PlannedFault {
                 kind,
                 when,
@@ -199,48 +231,53 @@ impl<'a> Planner<'a> {
                 occurrence: place.occurrence,
                 wait_ms: wait.map(|gap| whole_ms(gap.min(WAIT_MAX)) + 1),
             };
-            let slowness = if takes_real_time(earlier) { RANK_PER_FAULT } else { 0 };
-            self.enqueue(base + rank + slowness, [earlier, &[fault]].concat());
+            let is_slow =
+                |it: &PlannedFault| it.kind.outlasts_timeout() && it.kind != FaultKind::Expiry;
+            let slowness = if earlier.iter().any(is_slow) { RANK_PER_FAULT } else { 0 };
+            let mut plan = Plan { faults: [earlier, &[fault]].concat(), ..self.template.clone() };
+            plan.session_timeout_ms.take_if(|_| !waits_for_timeout(&plan.faults));
+            let is_first_pass = earlier.is_empty() && rank <= likeliest.max(FIRST_PASS_RANK);
+            self.enqueue(base + rank + slowness, Task { plan, point: number, is_first_pass });
         }
     }
 
-    fn enqueue(&mut self, rank: usize, faults: Vec<PlannedFault>) {
-        if self.known.contains(&faults) {
+    fn enqueue(&mut self, rank: usize, task: Task) {
+        if self.known.contains(&task.plan.faults) {
             return;
         }
         self.planned += 1;
+        self.first_pass += usize::from(task.is_first_pass);
         if self.known.len() < QUEUED_MAX {
-            self.known.insert(faults.clone());
-            let mut plan = Plan { faults, ..self.template.clone() };
-            plan.session_timeout_ms.take_if(|_| !takes_real_time(&plan.faults));
-            self.queue.insert((rank, self.planned), plan);
+            self.known.insert(task.plan.faults.clone());
+            self.queue.insert((!task.is_first_pass, rank, self.planned), task);
         }
     }
 
     /// One for each step, unless it is past the limit on shapes.
     fn points_of<'s>(&self, steps: &'s [Step]) -> Vec<Option<Point<'s>>> {
         let shapes: Vec<_> =
-            steps.iter().map(|step| Rc::new(self.vocabulary.shape(step))).collect();
+            steps.iter().map(|step| Arc::new(self.vocabulary.shape(step))).collect();
         let places = places_of(steps, &shapes);
         let neighbours = neighbours_of(steps);
         let rivals = rivals_of(steps);
         let point = |(index, step): (usize, &'s Step)| {
             let (place, (before, after)) = (places[index]?, neighbours[index]);
             let context = Context {
-                shapes: [before, Some(index), after].map(|it| it.map(|it| (*shapes[it]).clone())),
+                shapes: [before, Some(index), after].map(|it| it.map(|it| Arc::clone(&shapes[it]))),
+                server: step.server,
                 session: place.session.min(SESSIONS_APART),
                 is_idle: is_idle(steps, index, after),
                 after: None,
             };
             let rival_gap = rivals[index].map(|rival| steps[rival].time - step.time);
-            Some(Point { step, shape: Rc::clone(&shapes[index]), place, context, rival_gap })
+            Some(Point { step, shape: Arc::clone(&shapes[index]), place, context, rival_gap })
         };
         steps.iter().enumerate().map(point).collect()
     }
 }
 
 /// Counted as the probe will count, since one shape's glob may match another's paths too.
-fn places_of(steps: &[Step], shapes: &[Rc<Shape>]) -> Vec<Option<Place>> {
+fn places_of(steps: &[Step], shapes: &[Arc<Shape>]) -> Vec<Option<Place>> {
     let (mut places, mut counted) = (vec![None; steps.len()], HashSet::new());
     for shape in shapes.iter().filter(|shape| counted.insert(*shape)).take(SHAPES_MAX) {
         let mut counter = Counter::new(shape);

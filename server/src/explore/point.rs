@@ -56,6 +56,9 @@ impl Class {
 /// One message of a run.
 #[derive(Clone, Debug)]
 pub(super) struct Step {
+    /// Which of the run's servers it is for.
+    pub server: usize,
+    pub is_in_ensemble: bool,
     /// Zero for `connect`.
     pub session: SessionId,
     pub op: &'static str,
@@ -68,7 +71,12 @@ pub(super) struct Step {
 
 impl Step {
     /// `None` for a ping, or an unknown operation.
-    pub fn of(subject: &Subject<'_>, time: Duration) -> Option<Self> {
+    pub fn of(
+        subject: &Subject<'_>,
+        server: usize,
+        is_in_ensemble: bool,
+        time: Duration,
+    ) -> Option<Self> {
         let (op, path) = match subject.message {
             Message::Handshake if subject.session == SessionId(0) => ("connect", None),
             Message::Handshake => ("reconnect", None),
@@ -80,7 +88,8 @@ impl Step {
         };
         let path = path.filter(|path| path.starts_with('/'));
         let path = path.map(|path| path[..path.floor_char_boundary(PATH_BYTES_MAX)].into());
-        Some(Self { session: subject.session, op, class: Class::of(op)?, path, time })
+        let (session, class) = (subject.session, Class::of(op)?);
+        Some(Self { server, is_in_ensemble, session, op, class, path, time })
     }
 
     /// Whether this is another session's request, and the order of the two may matter.
@@ -102,7 +111,7 @@ pub(super) struct Shape {
 ///
 /// Only the sessions that have such a message are counted. So a producer and a consumer keep their
 /// numbers whichever connects first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Place {
     pub session: usize,
     pub occurrence: usize,
@@ -199,7 +208,8 @@ mod tests {
 
     fn create(session: i64, path: &str) -> Step {
         let (session, path) = (SessionId(session), Some(path.into()));
-        Step { session, op: "create", class: Class::Write, path, time: Duration::ZERO }
+        let (op, class, time) = ("create", Class::Write, Duration::ZERO);
+        Step { server: 0, is_in_ensemble: false, session, op, class, path, time }
     }
 
     #[test]

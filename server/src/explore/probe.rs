@@ -1,30 +1,62 @@
 //! The explorer's part in the gate. It notes every message, and begins each planned fault at the
 //! message that it names. [`injector`](super::injector) does the rest of a fault.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use zoolet_protocol::SessionId;
 
 use super::plan::{FaultKind, Plan, PlannedFault, When};
 use super::point::{Class, Counter, Step};
+use super::run::duration_of;
+use super::timeline::Timeline;
 use crate::engine::gate::{Interceptor, Reaction};
 use crate::faults::{FaultAction, FaultMatch, Subject};
+use crate::journal::Journal;
 
 /// Later messages are counted, but are no points for faults.
-pub(super) const STEPS_MAX: usize = 20_000;
+pub(super) const STEPS_MAX: usize = 200_000;
+/// Requests put a hang off by at most this many times its patience.
+const EXTENSIONS_MAX: u32 = 10;
+
+/// A server's lock is taken before this one, and never after.
+#[derive(Debug)]
+pub(super) struct SharedProbe {
+    probe: Mutex<Probe>,
+    fired: Condvar,
+}
+
+/// One server's connection to its run's probe.
+#[derive(Debug)]
+pub(super) struct Tap {
+    probe: Arc<SharedProbe>,
+    server: usize,
+    is_ensemble: bool,
+    /// The journal's latest entry, as of the latest request.
+    journal_seq: u64,
+}
 
 #[derive(Debug)]
 pub(super) struct Probe {
-    started: Instant,
-    pub(super) steps: Vec<Step>,
-    pub(super) step_count: usize,
+    pub started: Instant,
+    pub steps: Vec<Step>,
+    pub step_count: usize,
     /// Goes up with each message that is let through, and with each step of a fault.
-    pub(super) activity: u64,
+    pub activity: u64,
+    pub latest_message: Instant,
     /// In the order in which they were opened.
-    pub(super) sessions: Vec<SessionId>,
-    pub(super) faults: Vec<ArmedFault>,
-    /// The journal's latest entry, as of the latest request.
-    journal_seq: u64,
+    pub sessions: Vec<SessionId>,
+    pub longest_timeout: Duration,
+    pub faults: Vec<ArmedFault>,
+    /// By server.
+    pub timelines: BTreeMap<usize, Timeline>,
+    /// So many requests after the start or a fault are progress. Further ones may be an endless loop.
+    requests_max: usize,
+    requests: usize,
+    latest_progress: Instant,
+    has_run_ended: bool,
 }
 
 #[derive(Debug)]
@@ -34,12 +66,14 @@ pub(super) struct ArmedFault {
     pub firing: Option<Firing>,
     /// Whether its client may not come back yet.
     pub is_barring: bool,
-    /// Whether its client has tried to connect since, and so knows that it was cut off.
-    pub is_noticed: bool,
+    /// Whether another session has since sent what may conflict with its message.
+    pub has_met_rival: bool,
+    /// How long its client was kept away.
+    pub absence: Duration,
     pub ended: Option<Instant>,
 }
 
-/// Where a fault began.
+/// Where a fault began, and what came of it.
 #[derive(Clone, Debug)]
 pub(super) struct Firing {
     pub step: Step,
@@ -49,78 +83,103 @@ pub(super) struct Firing {
     /// Its entry in the journal comes after this one.
     pub journal_seq: u64,
     pub sessions_opened: usize,
+    /// The timeout that the fault goes by.
+    pub timeout: Duration,
+    /// False while a fault that must outlast a timeout has not.
+    pub has_played_out: bool,
+    /// Whether a program has made a request of that server since.
+    pub is_followed_by_request: bool,
 }
 
-impl Probe {
-    pub(super) fn new(plan: &Plan) -> Self {
+impl SharedProbe {
+    pub fn new(plan: &Plan) -> Self {
         let arm = |planned: &PlannedFault| ArmedFault {
             counter: Counter::new(&planned.shape()),
             planned: planned.clone(),
             firing: None,
             is_barring: false,
-            is_noticed: false,
+            has_met_rival: false,
+            absence: Duration::ZERO,
             ended: None,
         };
-        Self {
-            started: Instant::now(),
+        let started = Instant::now();
+        let probe = Probe {
+            started,
             steps: Vec::new(),
             step_count: 0,
             activity: 0,
+            latest_message: started,
             sessions: Vec::new(),
+            longest_timeout: Duration::ZERO,
             faults: plan.faults.iter().map(arm).collect(),
-            journal_seq: 0,
+            timelines: BTreeMap::new(),
+            // A program may begin again after a fault.
+            requests_max: plan.requests.unwrap_or(0).saturating_mul(2),
+            requests: 0,
+            latest_progress: started,
+            has_run_ended: false,
+        };
+        Self { probe: Mutex::new(probe), fired: Condvar::new() }
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, Probe> {
+        self.probe.lock()
+    }
+
+    /// `None` if the run ends first.
+    pub fn wait_for_firing(&self, fault: usize) -> Option<Firing> {
+        let mut probe = self.lock();
+        let is_armed = |it: &mut Probe| it.faults[fault].firing.is_none() && !it.has_run_ended;
+        self.fired.wait_while(&mut probe, is_armed);
+        probe.faults[fault].firing.clone()
+    }
+
+    pub fn end_run(&self) {
+        self.lock().has_run_ended = true;
+        self.fired.notify_all();
+    }
+
+    pub fn copy_journal(&self, server: usize, journal: &Journal) {
+        if let Some(timeline) = self.lock().timelines.get_mut(&server) {
+            timeline.copy_from(journal);
         }
-    }
-
-    /// Whether some fault keeps the session from connecting.
-    pub(super) fn bars(&self, session: SessionId) -> bool {
-        self.faults.iter().any(|fault| fault.bars(session))
-    }
-
-    /// When the test counts as hung. A client that has been cut off for long has backed off for
-    /// about as long, so that time is added.
-    pub(super) fn deadline(&self, hang_after: Duration) -> Instant {
-        let recoveries = self.faults.iter().filter_map(|fault| {
-            let (began, ended) = (fault.firing.as_ref()?.instant, fault.ended);
-            Some(ended.map_or_else(Instant::now, |ended| ended + (ended - began)))
-        });
-        recoveries.max().unwrap_or(self.started) + hang_after
     }
 }
 
-impl Interceptor for Probe {
-    fn note_journal_seq(&mut self, seq: u64) {
-        self.journal_seq = seq;
+impl Tap {
+    pub fn new(probe: &Arc<SharedProbe>, server: usize, is_ensemble: bool) -> Self {
+        Self { probe: Arc::clone(probe), server, is_ensemble, journal_seq: 0 }
+    }
+}
+
+impl Interceptor for Tap {
+    fn note_journal(&mut self, journal: &Journal) {
+        self.journal_seq = journal.last_seq();
+        self.probe.copy_journal(self.server, journal);
     }
 
-    fn note_session_opened(&mut self, session: SessionId) {
-        if self.sessions.len() < STEPS_MAX {
-            self.sessions.push(session);
+    fn note_session_opened(&mut self, session: SessionId, timeout_ms: i32) {
+        let mut probe = self.probe.lock();
+        probe.longest_timeout = probe.longest_timeout.max(duration_of(timeout_ms));
+        if probe.sessions.len() < STEPS_MAX {
+            probe.sessions.push(session);
         }
     }
 
     fn screen(&mut self, subject: &Subject<'_>) -> Option<Reaction> {
-        let step = Step::of(subject, self.started.elapsed())?;
-        let barrier = self.faults.iter().find_map(|fault| fault.barrier_for(&step));
-        let mut reaction = None;
-        for fault in &mut self.faults {
-            fault.is_noticed |= fault.is_sign_of_notice(&step);
-            let is_named = fault.counter.count(&step) == Some(fault.planned.place());
-            if is_named && reaction.is_none() {
-                fault.firing = Some(Firing {
-                    step: step.clone(),
-                    index: self.step_count,
-                    instant: Instant::now(),
-                    journal_seq: self.journal_seq,
-                    sessions_opened: self.sessions.len(),
-                });
-                reaction = Some(fault.begin(&step));
-            }
+        let mut probe = self.probe.lock();
+        let step = Step::of(subject, self.server, self.is_ensemble, probe.started.elapsed())?;
+        let barrier = probe.faults.iter().find_map(|fault| fault.barrier_for(&step));
+        if barrier.is_none() {
+            probe.note_passage(&step);
         }
-        self.activity += u64::from(barrier.is_none());
-        self.step_count += 1;
-        if self.steps.len() < STEPS_MAX {
-            self.steps.push(step);
+        let reaction = probe.fire(&step, self.journal_seq);
+        if reaction.is_some() {
+            self.probe.fired.notify_all();
+        }
+        probe.step_count += 1;
+        if probe.steps.len() < STEPS_MAX {
+            probe.steps.push(step);
         }
         reaction.or(barrier.map(|action| Reaction::Act(FaultMatch::unruled(action, false))))
     }
@@ -128,11 +187,76 @@ impl Interceptor for Probe {
     /// Clients pick a member at random, so a plan that depends on their members gives each session
     /// the next follower.
     fn follower_for(&self, session: SessionId) -> Option<usize> {
-        let of_kind = |kind| self.faults.iter().filter(move |fault| fault.planned.kind == kind);
+        let probe = &*self.probe.lock();
+        let of_kind = |kind| probe.faults.iter().filter(move |fault| fault.planned.kind == kind);
         of_kind(FaultKind::Lag).chain(of_kind(FaultKind::Failover)).next()?;
-        let place = self.sessions.iter().position(|id| *id == session);
+        let place = probe.sessions.iter().position(|id| *id == session);
         let moves = of_kind(FaultKind::Failover).filter(|it| it.victim() == Some(session)).count();
-        Some(place.unwrap_or(self.sessions.len()) + moves)
+        Some(place.unwrap_or(probe.sessions.len()) + moves)
+    }
+}
+
+impl Probe {
+    /// Whether some fault keeps the session from connecting.
+    pub fn bars(&self, server: usize, session: SessionId) -> bool {
+        self.faults.iter().any(|fault| fault.bars(server, session))
+    }
+
+    /// When the clients should have got over the faults so far. One that has been cut off for long
+    /// has backed off for about as long, so that time is added.
+    pub fn recovery(&self) -> Instant {
+        let fired = self.faults.iter().filter(|fault| fault.firing.is_some());
+        let recoveries = fired.map(|it| it.ended.unwrap_or_else(Instant::now) + it.absence);
+        recoveries.max().unwrap_or(self.started)
+    }
+
+    /// When the test counts as hung.
+    pub fn deadline(&self, hang_after: Duration) -> Instant {
+        let recovery = self.recovery();
+        self.latest_progress.clamp(recovery, recovery + EXTENSIONS_MAX * hang_after) + hang_after
+    }
+
+    fn note_passage(&mut self, step: &Step) {
+        self.activity += 1;
+        self.latest_message = self.started + step.time;
+        if !step.class.is_ordinary() {
+            return;
+        }
+        self.requests += 1;
+        if self.requests <= self.requests_max {
+            self.latest_progress = self.latest_message;
+        }
+        for fault in &mut self.faults {
+            if let Some(firing) = fault.firing.as_mut().filter(|it| it.step.server == step.server) {
+                firing.is_followed_by_request = true;
+                fault.has_met_rival |= step.conflicts_with(&firing.step);
+            }
+        }
+    }
+
+    /// Begins the fault that names this step, if one does.
+    fn fire(&mut self, step: &Step, journal_seq: u64) -> Option<Reaction> {
+        let mut reaction = None;
+        for fault in &mut self.faults {
+            let kind = fault.planned.kind;
+            let is_named = fault.counter.count(step) == Some(fault.planned.place());
+            if is_named && reaction.is_none() && (step.is_in_ensemble || !kind.needs_ensemble()) {
+                fault.firing = Some(Firing {
+                    step: step.clone(),
+                    index: self.step_count,
+                    instant: Instant::now(),
+                    journal_seq,
+                    sessions_opened: self.sessions.len(),
+                    timeout: Duration::ZERO,
+                    has_played_out: !kind.outlasts_timeout(),
+                    is_followed_by_request: false,
+                });
+                self.requests = 0;
+                self.timelines.entry(step.server).or_default().note_fault(journal_seq);
+                reaction = Some(fault.begin(step));
+            }
+        }
+        reaction
     }
 }
 
@@ -164,9 +288,12 @@ impl ArmedFault {
         self.firing.as_ref().map(|firing| firing.step.session)
     }
 
-    fn bars(&self, session: SessionId) -> bool {
-        self.is_barring
-            && (self.planned.kind == FaultKind::Outage || self.victim() == Some(session))
+    fn bars(&self, server: usize, session: SessionId) -> bool {
+        let is_its = |Firing { step, .. }: &Firing| {
+            step.server == server
+                && (step.session == session || self.planned.kind == FaultKind::Outage)
+        };
+        self.is_barring && self.firing.as_ref().is_some_and(is_its)
     }
 
     /// A handshake is held where it can be, because a client that is turned away backs off.
@@ -174,15 +301,6 @@ impl ArmedFault {
         let is_held = matches!(step.class, Class::Connect | Class::Reconnect)
             && self.planned.kind != FaultKind::LongDisconnect;
         let action = if is_held { FaultAction::Hold } else { FaultAction::DropRequest };
-        self.bars(step.session).then_some(action)
-    }
-
-    fn is_sign_of_notice(&self, step: &Step) -> bool {
-        match step.class {
-            Class::Reconnect => self.victim() == Some(step.session),
-            // The victim may have gone for good, and must not keep the next client waiting.
-            Class::Connect => self.bars(step.session),
-            _ => false,
-        }
+        self.bars(step.server, step.session).then_some(action)
     }
 }

@@ -1,19 +1,14 @@
 //! What an exploration has found, and what it has and has not covered.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::fmt;
 use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use super::Explorer;
+use super::coverage::Coverage;
 use super::finding::{Finding, FindingKind, printable};
-use super::plan::{FaultKind, Plan};
-use super::planner::PointCounts;
-use super::point::Shape;
-use super::run::Record;
-
-const UNFIRED_SHOWN: usize = 3;
+use super::plan::Plan;
 
 /// The result of an exploration. Its `Display` is the whole report.
 #[derive(Debug)]
@@ -28,89 +23,8 @@ pub struct Report {
 
 #[derive(Debug)]
 enum Scope {
-    Search(Coverage),
-    Replay(Plan),
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Coverage {
-    pub planned: usize,
-    pub points: PointCounts,
-    pub allowed_errors: usize,
-    /// The plans of one fault that has fired.
-    singles: BTreeMap<FaultKind, usize>,
-    /// The points of those plans.
-    fired_points: HashSet<(Shape, usize, usize)>,
-    /// The plans of several faults that have all fired.
-    combinations: usize,
-    unfired: Vec<Plan>,
-    skipped: Vec<FaultKind>,
-    is_ensemble: bool,
-}
-
-impl Coverage {
-    pub fn new(options: &Explorer) -> Self {
-        Self {
-            skipped: options.skipped.clone(),
-            is_ensemble: options.is_ensemble(),
-            ..Self::default()
-        }
-    }
-
-    pub fn count(&mut self, record: &Record) {
-        match record.plan.faults.as_slice() {
-            _ if !record.have_all_fired() => self.unfired.push(record.plan.clone()),
-            [fault] => {
-                *self.singles.entry(fault.kind).or_default() += 1;
-                self.fired_points.insert((fault.shape(), fault.session, fault.occurrence));
-            }
-            _ => self.combinations += 1,
-        }
-    }
-
-    pub fn tried(&self) -> usize {
-        self.singles.values().sum::<usize>() + self.combinations + self.unfired.len()
-    }
-
-    fn gaps(&self) -> Vec<String> {
-        let PointCounts { folded, skipped, past_limits, .. } = self.points;
-        let counted = [
-            (self.planned - self.tried(), "plan", "not run, as the search ended first"),
-            (self.unfired.len(), "plan", "whose fault never fired"),
-            (folded, "message", "folded as repeats"),
-            (skipped, "message", "on skipped paths"),
-            (past_limits, "message", "past the limits"),
-        ];
-        let counted = counted.into_iter().filter(|(count, ..)| *count > 0);
-        let mut gaps: Vec<_> =
-            counted.map(|(count, noun, rest)| format!("{} {rest}", plural(count, noun))).collect();
-        if !self.skipped.is_empty() {
-            let kinds: Vec<_> = self.skipped.iter().map(ToString::to_string).collect();
-            gaps.push(format!("skipped faults ({})", kinds.join(", ")));
-        }
-        gaps.extend((!self.is_ensemble).then(|| "faults that need an ensemble of three".into()));
-        gaps
-    }
-}
-
-impl fmt::Display for Coverage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut runs: Vec<_> = self.singles.iter().map(|(kind, n)| format!("{n} {kind}")).collect();
-        runs.extend((self.combinations > 0).then(|| format!("{} combined", self.combinations)));
-        let runs = if runs.is_empty() { "no fault".into() } else { runs.join(", ") };
-        let (fired, points) = (self.fired_points.len(), plural(self.points.used, "point"));
-        writeln!(f, "Covered {fired} of {points}: {runs}.")?;
-        if self.allowed_errors > 0 {
-            let runs = plural(self.allowed_errors, "run");
-            writeln!(f, "Allowed: {runs} that passed the error on.")?;
-        }
-        let gaps = self.gaps();
-        if !gaps.is_empty() {
-            writeln!(f, "Not covered: {}.", gaps.join("; "))?;
-        }
-        let mut unfired = self.unfired.iter().take(UNFIRED_SHOWN);
-        unfired.try_for_each(|plan| writeln!(f, "  Never fired: {}", printable(&plan.to_string())))
-    }
+    Search(Box<Coverage>),
+    Replay { plan: Plan, has_played_out: bool },
 }
 
 impl Report {
@@ -123,19 +37,29 @@ impl Report {
         // A symptom can vary, and shrinking can lead two groups to one plan.
         let mut seen = HashSet::new();
         failures.retain(|it| seen.insert(it.plan().to_string()));
-        Self { failures, scope: Scope::Search(coverage), length, replay_command: None }
+        Self { failures, scope: Scope::Search(Box::new(coverage)), length, replay_command: None }
     }
 
-    pub(super) fn of_replay(plan: Plan, failures: Vec<Finding>, length: Duration) -> Self {
-        Self { failures, scope: Scope::Replay(plan), length, replay_command: None }
+    pub(super) fn of_replay(
+        plan: Plan,
+        has_played_out: bool,
+        failures: Vec<Finding>,
+        length: Duration,
+    ) -> Self {
+        Self {
+            failures,
+            scope: Scope::Replay { plan, has_played_out },
+            length,
+            replay_command: None,
+        }
     }
 
-    /// The failures that came again each time that their plan was run, gravest first.
+    /// The failures that came again when their plan was run again, gravest first.
     pub fn findings(&self) -> &[Finding] {
         &self.failures[..self.failures.partition_point(|it| it.kind() != FindingKind::Flaky)]
     }
 
-    /// The failures that did not.
+    /// The failures that could not be confirmed. With one of these, an exploration does not pass.
     pub fn flaky(&self) -> &[Finding] {
         &self.failures[self.findings().len()..]
     }
@@ -143,9 +67,25 @@ impl Report {
     /// Whether every plan was run before the search ended.
     pub fn is_complete(&self) -> bool {
         match &self.scope {
-            Scope::Search(coverage) => coverage.tried() == coverage.planned,
-            Scope::Replay(_) => true,
+            Scope::Search(coverage) => coverage.tried == coverage.planned,
+            Scope::Replay { has_played_out, .. } => *has_played_out,
         }
+    }
+
+    /// Why finding nothing would be no pass, if it would not be.
+    #[doc(hidden)]
+    pub fn shortfall(&self) -> Option<String> {
+        let shortfall = match &self.scope {
+            Scope::Search(coverage) => coverage.shortfall(),
+            Scope::Replay { has_played_out: true, .. } => return None,
+            Scope::Replay { .. } => {
+                return Some("The test ended before the fault had played out".into());
+            }
+        };
+        let flaky = self.flaky().len();
+        let doubt = || format!("{} could not be confirmed", plural(flaky, "failure"));
+        let shortfall = shortfall.or_else(|| (flaky > 0).then(doubt))?;
+        Some(format!("The first pass did not finish: {shortfall}"))
     }
 
     /// Writes each failure to `directory`: a plan file, and a file for the inspector.
@@ -155,7 +95,8 @@ impl Report {
     /// If the directory cannot be written.
     pub fn save(&mut self, directory: impl AsRef<Path>) -> io::Result<()> {
         let directory = directory.as_ref();
-        self.failures.iter_mut().try_for_each(|it| it.save(directory)).map_err(|error| {
+        let test = self.replay_command.as_ref().map_or("", |(_, test)| test);
+        self.failures.iter_mut().try_for_each(|it| it.save(directory, test)).map_err(|error| {
             let message = format!("cannot write to {}: {error}", directory.display());
             io::Error::new(error.kind(), message)
         })
@@ -183,19 +124,25 @@ impl Report {
     #[doc(hidden)]
     pub fn conclusion(&self) -> String {
         let (count, length) = (self.findings().len(), self.length);
-        let found = if count == 0 { "Nothing found".into() } else { plural(count, "finding") };
-        match &self.scope {
+        let verdict = match (count, &self.scope) {
+            (0, _) => "Nothing found".into(),
+            (_, Scope::Search(_)) => plural(count, "finding"),
+            (_, Scope::Replay { .. }) => "It fails".into(),
+        };
+        let mut text = match &self.scope {
             Scope::Search(coverage) => {
                 format!(
-                    "{found} in {}, {length:.1?}.\n{coverage}",
-                    plural(coverage.tried(), "plan")
+                    "{verdict} in {}, {length:.1?}.\n{coverage}",
+                    plural(coverage.tried, "plan")
                 )
             }
-            Scope::Replay(plan) => {
-                let verdict = if count == 0 { "Nothing found" } else { "It fails" };
+            Scope::Replay { plan, .. } => {
                 format!("{verdict} with {}.\n", printable(&plan.to_string()))
             }
-        }
+        };
+        let shortfall = self.shortfall().filter(|_| count == 0);
+        text.extend(shortfall.map(|shortfall| format!("{shortfall}. So this is no pass.\n")));
+        text
     }
 }
 
@@ -219,6 +166,6 @@ pub fn shell_word(word: &str) -> String {
     }
 }
 
-fn plural(count: usize, noun: &str) -> String {
+pub(super) fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

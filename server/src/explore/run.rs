@@ -1,27 +1,27 @@
-//! One run of a test: a fresh server, a plan, and a record of what came of it.
+//! One run of a test: fresh servers, a plan, and a record of what came of it.
 
-use std::io;
-use std::net::Ipv4Addr;
 use std::sync::Arc;
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{io, mem, thread};
 
 use zoolet_protocol::SessionId;
 
 use super::ExploreError;
-use super::injector::{inject, probe};
+use super::injector::inject;
 use super::plan::Plan;
 use super::point::Step;
-use super::probe::{Firing, Probe};
+use super::probe::Firing;
+use super::servers::{Servers, on_free_ports};
+use super::thrown::Thrown;
 use crate::clock::millis;
-use crate::{Config, JournalEntry, JournalFilter, Server};
+use crate::{Config, JournalEntry, Server};
 
 /// How soon a run sees that the exploration has been cut short.
 const WAIT_MAX: Duration = Duration::from_millis(100);
 
 /// A test that can be run again and again: a command, a function, or a test of another process.
 pub trait Test: Sync {
-    /// Runs the test against the run's server, until it ends or [`Run::time_left`] is `None`.
+    /// Runs the test against the run's servers, until it ends or [`Run::time_left`] is `None`.
     fn run(&self, run: &Run<'_>) -> io::Result<Outcome>;
 
     /// Called after each plan of the search.
@@ -49,6 +49,8 @@ pub struct Progress {
 pub struct Outcome {
     /// How it ended.
     pub ending: Ending,
+    /// What it failed with, or where it hung, if that is known.
+    pub thrown: Option<Thrown>,
     /// The end of what it printed, or the message that it failed with.
     pub output: String,
 }
@@ -58,30 +60,63 @@ pub struct Outcome {
 pub enum Ending {
     /// With success.
     Passed,
-    /// In words such as `exited with code 1`.
-    Failed(String),
+    /// With an exception or a panic.
+    Failed,
+    /// With this exit code, which is not 0.
+    Exited(i32),
+    /// With no verdict, for this reason.
+    Skipped(String),
+    /// By a timeout of its own.
+    TimedOut,
     /// It was still running when its time was up.
     Unfinished,
+}
+
+/// When a run is ended.
+#[derive(Clone, Copy)]
+pub(super) struct Limits<'a> {
+    /// For a test whose usual length is not known yet. Until then, any sign of life is progress.
+    pub length_max: Option<Duration>,
+    pub is_cut_short: &'a dyn Fn() -> bool,
 }
 
 /// What a test is given.
 pub struct Run<'a> {
     server: Arc<Server>,
-    hang_after: Duration,
-    is_cut_short: &'a dyn Fn() -> bool,
+    servers: Arc<Servers>,
+    plan: &'a Plan,
+    limits: Limits<'a>,
 }
 
 impl Run<'_> {
-    /// The server of this run alone.
+    /// The server that the test is given.
     pub fn server(&self) -> &Arc<Server> {
         &self.server
     }
 
+    /// Starts further servers.
+    pub fn servers(&self) -> &Arc<Servers> {
+        &self.servers
+    }
+
+    /// Whether any fault is planned.
+    pub fn has_faults(&self) -> bool {
+        !self.plan.faults.is_empty()
+    }
+
     /// How long to wait for the test before asking again. `None` once it is to be ended.
-    pub fn time_left(&self) -> Option<Duration> {
-        let deadline = probe(&self.server.engine.lock()).deadline(self.hang_after);
+    pub fn time_left(&self, latest_output: Option<Instant>) -> Option<Duration> {
+        let hang_after = Duration::from_millis(self.plan.hang_after_ms);
+        let deadline = {
+            let probe = self.servers.probe.lock();
+            let latest = probe.latest_message.max(latest_output.unwrap_or(probe.started));
+            match self.limits.length_max {
+                Some(length) => (latest + hang_after).min(probe.started + length),
+                None => probe.deadline(hang_after),
+            }
+        };
         let left = deadline.checked_duration_since(Instant::now());
-        left.filter(|_| !(self.is_cut_short)()).map(|left| left.min(WAIT_MAX))
+        left.filter(|_| !(self.limits.is_cut_short)()).map(|left| left.min(WAIT_MAX))
     }
 }
 
@@ -94,9 +129,10 @@ pub(super) struct Record {
     pub steps: Vec<Step>,
     pub step_count: usize,
     pub sessions: Vec<SessionId>,
+    pub longest_timeout: Duration,
     /// For each fault of the plan.
     pub firings: Vec<Option<Firing>>,
-    /// Empty if the test passed.
+    /// What the server of the last fault saw around its faults.
     pub journal: Vec<JournalEntry>,
 }
 
@@ -105,8 +141,25 @@ impl Record {
         self.outcome.ending == Ending::Passed
     }
 
+    pub fn has_failed(&self) -> bool {
+        !matches!(self.outcome.ending, Ending::Passed | Ending::Skipped(_))
+    }
+
     pub fn have_all_fired(&self) -> bool {
         self.firings.iter().all(Option::is_some)
+    }
+
+    pub fn have_all_played_out(&self) -> bool {
+        self.firings.iter().all(|it| it.as_ref().is_some_and(|firing| firing.has_played_out))
+    }
+
+    pub fn last_firing(&self) -> Option<&Firing> {
+        self.firings.iter().flatten().max_by_key(|firing| firing.index)
+    }
+
+    /// Whether a client may have been granted less than the test's own server would grant.
+    pub fn were_sessions_cut(&self) -> bool {
+        self.plan.session_timeout_ms.is_some_and(|ms| whole_ms(self.longest_timeout) >= ms)
     }
 
     /// Leaves only the faults that fired in the plan.
@@ -122,62 +175,54 @@ pub(super) fn run(
     test: &dyn Test,
     config: &Config,
     plan: &Plan,
-    is_cut_short: &dyn Fn() -> bool,
+    limits: Limits<'_>,
 ) -> Result<Option<Record>, ExploreError> {
-    let server = Arc::new(Server::with_config(config_for(plan, config.clone()))?);
-    server.engine.lock().gate.interceptor = Some(Box::new(Probe::new(plan)));
-    let run = Run { server, hang_after: Duration::from_millis(plan.hang_after_ms), is_cut_short };
-    let (server, started) = (&*run.server, Instant::now());
+    let servers = Servers::new(plan);
+    let (_started, server) = servers.start(on_free_ports(config), Arc::clone)?;
+    let run = Run { server, servers, plan, limits };
+    let servers = &*run.servers;
     thread::scope(|scope| {
-        for index in 0..plan.faults.len() {
-            scope.spawn(move || inject(server, plan, index));
-        }
-        let record = test.run(&run).map(|outcome| record(server, plan, outcome, started.elapsed()));
-        // A hung test may keep its share of the server for ever.
-        server.ask_to_stop();
-        if let Some(error) = server.engine.failure() {
-            return Err(error.into());
-        }
-        Ok(Some(record?).filter(|it| it.outcome.ending != Ending::Unfinished || !is_cut_short()))
+        let start = |index| {
+            thread::Builder::new()
+                .spawn_scoped(scope, move || inject(servers, plan, index))
+                .map(drop)
+        };
+        let outcome = (0..plan.faults.len()).try_for_each(start).and_then(|()| test.run(&run));
+        let record = outcome.map(|outcome| record(servers, plan, outcome));
+        servers.end_run()?;
+        let mut record = record?;
+        let server = record.last_firing().map(|firing| firing.step.server);
+        let timeline = server.and_then(|it| servers.probe.lock().timelines.remove(&it));
+        record.journal = timeline.unwrap_or_default().entries;
+        let is_cut_short = record.outcome.ending == Ending::Unfinished && (limits.is_cut_short)();
+        Ok((!is_cut_short).then_some(record))
     })
 }
 
-fn record(server: &Server, plan: &Plan, outcome: Outcome, length: Duration) -> Record {
-    let core = server.engine.lock();
-    let Probe { steps, step_count, sessions, faults, .. } = probe(&core);
-    let journal = match outcome.ending {
-        Ending::Passed => Vec::new(),
-        _ => core.journal.select(&JournalFilter::default()).expect("the default is valid"),
-    };
+fn record(servers: &Servers, plan: &Plan, mut outcome: Outcome) -> Record {
+    let mut probe = servers.probe.lock();
+    let length = probe.started.elapsed();
+    // A test cannot be blamed for the time that its faults have taken.
+    if outcome.ending == Ending::TimedOut && probe.recovery().elapsed() < length / 2 {
+        outcome.ending = Ending::Skipped("its own timeout left no room for the fault".into());
+    }
     Record {
         plan: plan.clone(),
         outcome,
         length,
-        steps: steps.clone(),
-        step_count: *step_count,
-        sessions: sessions.clone(),
-        firings: faults.iter().map(|fault| fault.firing.clone()).collect(),
-        journal,
+        steps: mem::take(&mut probe.steps),
+        step_count: probe.step_count,
+        sessions: probe.sessions.clone(),
+        longest_timeout: probe.longest_timeout,
+        firings: probe.faults.iter().map(|fault| fault.firing.clone()).collect(),
+        journal: Vec::new(),
     }
-}
-
-/// Runs share neither ports nor data.
-fn config_for(plan: &Plan, config: Config) -> Config {
-    let mut config = config.throwaway();
-    // The server refuses an ensemble that is too large.
-    for _ in 0..config.ensemble.size.unwrap_or(1).min(u8::MAX.into()) {
-        config = config.listen((Ipv4Addr::LOCALHOST, 0).into());
-    }
-    if let Some(cap_ms) = plan.session_timeout_ms {
-        let (settings, cap_ms) = (&mut config.state, cap_ms.try_into().unwrap_or(i32::MAX));
-        let (shortest_ms, longest_ms) = settings.session_timeout_range();
-        settings.session_timeout_ms_min = Some(shortest_ms.min(cap_ms));
-        settings.session_timeout_ms_max = Some(longest_ms.min(cap_ms));
-        settings.tick_ms = settings.tick_ms.min(cap_ms / 4).max(1);
-    }
-    config
 }
 
 pub(super) fn whole_ms(duration: Duration) -> u64 {
     millis(duration).unsigned_abs()
+}
+
+pub(super) fn duration_of(ms: i32) -> Duration {
+    Duration::from_millis(ms.unsigned_abs().into())
 }

@@ -1,31 +1,31 @@
 //! The course of an exploration: clean runs, then plan after plan, and a closer look at each failure
 //! that is unlike those before it.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
+use super::baseline::{Baseline, check_clean};
+use super::coverage::Coverage;
+use super::examination::{Examination, Verdict};
 use super::finding::{Finding, FindingKind};
 use super::plan::Plan;
-use super::planner::Planner;
-use super::report::{Coverage, Report};
-use super::run::{Ending, Progress, Record, Test, run, whole_ms};
+use super::planner::{Planner, Task};
+use super::report::Report;
+use super::run::{Ending, Limits, Progress, Record, Test, run, whole_ms};
 use super::symptom::Symptom;
 use super::{ExploreError, Explorer};
 
-/// A failure must come again in each of these runs. Past the fewest, they go on while they are quick.
-const CONFIRMATIONS: std::ops::RangeInclusive<usize> = 2..=10;
-const CONFIRMATION_TIME: Duration = Duration::from_secs(2);
-/// How many failures with one symptom are looked at, in search of one that repeats.
-const SUSPECTS_MAX: usize = 5;
-/// Failures with further symptoms join the group of the last.
+/// With no time limit, plans past the first pass are tried until this much has passed.
+pub(super) const USUAL_LENGTH: Duration = Duration::from_secs(120);
+/// Clients that race may take another path in one run, and the planned one in the next.
+const TRIES: usize = 2;
+/// For a point without which the first pass cannot finish.
+const TRIES_FOR_NEEDED_POINT: usize = 8;
+/// Failures with further symptoms share one group.
 const GROUPS_MAX: usize = 100;
-
-const HANG_AFTER_MIN: Duration = Duration::from_secs(5);
-const PAUSE_MIN: Duration = Duration::from_millis(10);
-const PAUSE_MAX: Duration = Duration::from_millis(200);
 
 type Result<T> = std::result::Result<T, ExploreError>;
 
@@ -33,94 +33,61 @@ pub(super) fn replay(options: &Explorer, test: &dyn Test, mut plan: Plan) -> Res
     let started = Instant::now();
     plan.hang_after_ms = options.hang_after.map_or(plan.hang_after_ms, whole_ms);
     plan.pause_ms = options.pause.map_or(plan.pause_ms, whole_ms);
+    plan.session_timeout_ms = options.session_timeout.map(whole_ms).or(plan.session_timeout_ms);
     plan.check().map_err(ExploreError::Invalid)?;
-    let record = run(test, &options.config, &plan, &|| test.is_interrupted())?;
-    let record = record.ok_or(ExploreError::Interrupted)?;
-    if let Some(index) = record.firings.iter().position(Option::is_none) {
-        let (fault, output) = (plan.faults[index].to_string(), record.outcome.output);
-        return Err(ExploreError::NeverFired { fault, output });
+    let limits = Limits { length_max: None, is_cut_short: &|| test.is_interrupted() };
+    let (mut has_played_out, mut has_fired, mut unfired) = (false, false, None);
+    for _ in 0..plan.runs.unwrap_or(1) {
+        let record = run(test, &options.config, &plan, limits)?.ok_or(ExploreError::Interrupted)?;
+        if let Some(index) = record.firings.iter().position(Option::is_none) {
+            let (fault, output) = (&plan.faults[index], record.outcome.output);
+            let is_in_ensemble = record.steps.iter().any(|step| step.is_in_ensemble);
+            unfired = Some(match fault.kind.needs_ensemble() && !is_in_ensemble {
+                true => ExploreError::Invalid("the plan needs an ensemble of three or more".into()),
+                false => ExploreError::NeverFired { fault: fault.to_string(), output },
+            });
+            continue;
+        }
+        has_fired = true;
+        has_played_out |=
+            record.has_failed() || record.has_passed() && record.have_all_played_out();
+        if let Some(symptom) = Symptom::of(&record).filter(|it| options.reports(it.kind)) {
+            let findings = vec![Finding::new(record, symptom.kind)];
+            return Ok(Report::of_replay(plan, true, findings, started.elapsed()));
+        }
     }
-    let finding = Symptom::of(&record).map(|symptom| Finding::new(record, symptom.kind));
-    let findings = finding.into_iter().filter(|it| options.reports(it.kind())).collect();
-    Ok(Report::of_replay(plan, findings, started.elapsed()))
+    unfired.filter(|_| !has_fired).map_or(Ok(()), Err)?;
+    Ok(Report::of_replay(plan, has_played_out, Vec::new(), started.elapsed()))
 }
 
 pub(super) fn search(options: &Explorer, test: &dyn Test) -> Result<Report> {
     let started = Instant::now();
-    let (planner, control) = learn(options, test)?;
-    let state = State {
-        planner,
-        coverage: Coverage::new(options),
-        groups: BTreeMap::new(),
-        busy: 0,
-        error: None,
-    };
+    let Baseline { template, clean_runs: [first, second] } = Baseline::learn(options, test)?;
+    let control = Plan { session_timeout_ms: None, ..template.unhurried() };
+    let planner = Planner::new(options, template, [&first, &second])?;
+    if planner.planned == 0 {
+        return Err(ExploreError::Invalid("every fault that fits the test is skipped".into()));
+    }
+    let coverage = Coverage::new(options, &planner, &second);
+    drop((first, second));
+    let state = State { planner, coverage, groups: BTreeMap::new(), busy: 0, error: None };
     let (state, changed) = (Mutex::new(state), Condvar::new());
     let search = Search { options, test, started, control, state, changed };
     thread::scope(|scope| {
-        for _ in 0..options.jobs {
-            scope.spawn(|| search.work());
-        }
+        // If the system has too few threads, fewer runs are under way.
+        let start = |_| thread::Builder::new().spawn_scoped(scope, || search.work()).map(drop);
+        _ = (1..options.jobs).try_for_each(start);
+        search.work();
     });
     let State { planner, mut coverage, groups, error, .. } = search.state.into_inner();
     error.map_or(Ok(()), Err)?;
-    (coverage.planned, coverage.points) = (planner.planned, planner.points);
-    if coverage.tried() == 0 && coverage.planned > 0 {
-        let reason = "the time limit passed before any fault had been tried";
-        return Err(match test.is_interrupted() {
-            true => ExploreError::Interrupted,
-            false => ExploreError::Invalid(reason.into()),
-        });
-    }
+    coverage.planned = planner.planned;
     let findings = groups.into_values().filter_map(Group::into_finding).collect();
     Ok(Report::of_search(coverage, findings, started.elapsed()))
 }
 
-/// Runs the test twice with no fault, the second time with short sessions. Returns a planner that
-/// knows these runs, and a plan with no fault and the timing of all plans.
-fn learn<'a>(options: &'a Explorer, test: &dyn Test) -> Result<(Planner<'a>, Plan)> {
-    let mut plan = Plan {
-        faults: Vec::new(),
-        pause_ms: whole_ms(options.pause.unwrap_or(PAUSE_MIN)),
-        hang_after_ms: whole_ms(
-            options.time_limit.max(options.hang_after.unwrap_or(HANG_AFTER_MIN)),
-        ),
-        session_timeout_ms: None,
-    };
-    let run_clean = |plan: &Plan| {
-        let record = run(test, &options.config, plan, &|| test.is_interrupted())?;
-        check_clean(record.ok_or(ExploreError::Interrupted)?)
-    };
-    let first = run_clean(&plan)?;
-    if first.steps.is_empty() {
-        return Err(ExploreError::NoClient);
-    }
-    plan.session_timeout_ms = options.short_session_timeout().map(whole_ms);
-    let second = run_clean(&plan)?;
-
-    // The first run may have filled caches, or compiled the test.
-    let usual = second.length;
-    plan.pause_ms = whole_ms(options.pause.unwrap_or((usual / 10).clamp(PAUSE_MIN, PAUSE_MAX)));
-    let slowdown = 2 + u32::try_from(options.jobs).unwrap_or(u32::MAX).min(8);
-    plan.hang_after_ms = whole_ms(options.hang_after.unwrap_or(HANG_AFTER_MIN + slowdown * usual));
-    let planner = Planner::new(options, plan.clone(), [&first, &second])?;
-    Ok((planner, Plan { session_timeout_ms: None, ..plan.unhurried() }))
-}
-
-fn check_clean(record: Record) -> Result<Record> {
-    let mut how = match &record.outcome.ending {
-        Ending::Passed => return Ok(record),
-        Ending::Failed(how) => how.clone(),
-        Ending::Unfinished => format!("was still running after {:.1?}", record.length),
-    };
-    if let Some(ms) = record.plan.session_timeout_ms {
-        how += &format!(" when sessions were cut to {ms} ms (see the session-timeout option)");
-    }
-    Err(ExploreError::FailsWithoutFault { how, output: record.outcome.output })
-}
-
-struct Search<'a> {
-    options: &'a Explorer,
+pub(super) struct Search<'a> {
+    pub options: &'a Explorer,
     test: &'a dyn Test,
     started: Instant,
     /// Has no fault.
@@ -142,8 +109,10 @@ struct State<'a> {
 #[derive(Default)]
 struct Group {
     plans: Vec<Plan>,
-    suspects: VecDeque<Record>,
-    is_being_examined: bool,
+    /// The others wait for the first, since they need no examination if it is confirmed.
+    is_first_being_examined: bool,
+    /// Whether one of them has passed when it was given its real timing.
+    has_false_alarm: bool,
     finding: Option<Finding>,
 }
 
@@ -159,13 +128,13 @@ impl Group {
 
 impl Search<'_> {
     fn work(&self) {
-        while let Some(plan) = self.take_plan() {
-            let outcome = self.try_plan(&plan);
+        while let Some(task) = self.take_task() {
+            let outcome = self.carry_out(&task);
             let mut state = self.state.lock();
             state.busy -= 1;
             state.error = state.error.take().or(outcome.err());
             self.test.show_progress(Progress {
-                tried: state.coverage.tried(),
+                tried: state.coverage.tried,
                 planned: state.planner.planned,
                 found: state.groups.values().filter_map(Group::confirmed).count(),
             });
@@ -173,23 +142,24 @@ impl Search<'_> {
         }
     }
 
-    fn take_plan(&self) -> Option<Plan> {
+    fn take_task(&self) -> Option<Task> {
         let mut state = self.state.lock();
-        while !self.is_over(&state) {
-            if let Some(plan) = state.planner.next() {
-                state.busy += 1;
-                return Some(plan);
+        loop {
+            match state.planner.next() {
+                Some(task) if self.is_over(&state, &task) => return None,
+                Some(task) => {
+                    state.busy += 1;
+                    return Some(task);
+                }
+                None if state.busy == 0 => return None,
+                None => self.changed.wait(&mut state),
             }
-            if state.busy == 0 {
-                break;
-            }
-            self.changed.wait(&mut state);
         }
-        None
     }
 
-    fn is_over(&self, state: &State<'_>) -> bool {
-        self.is_stopped(state) || self.started.elapsed() >= self.options.time_limit
+    fn is_over(&self, state: &State<'_>, task: &Task) -> bool {
+        let limit = self.options.time_limit.or((!task.is_first_pass).then_some(USUAL_LENGTH));
+        self.is_stopped(state) || limit.is_some_and(|limit| self.started.elapsed() >= limit)
     }
 
     /// Unlike the time limit, this ends the closer look at a failure too.
@@ -200,115 +170,105 @@ impl Search<'_> {
         has_enough || state.error.is_some() || self.test.is_interrupted()
     }
 
-    fn run_in_time(&self, plan: &Plan) -> Result<Option<Record>> {
-        run(self.test, &self.options.config, plan, &|| self.is_over(&self.state.lock()))
-    }
-
-    fn run_to_its_end(&self, plan: &Plan) -> Result<Option<Record>> {
-        run(self.test, &self.options.config, plan, &|| self.is_stopped(&self.state.lock()))
-    }
-
-    fn try_plan(&self, plan: &Plan) -> Result<()> {
-        let mut record = self.run_in_time(plan)?;
-        // Clients that race may take another path in one run, and the planned one in the next.
-        if record.as_ref().is_some_and(|it| it.has_passed() && !it.have_all_fired()) {
-            record = self.run_in_time(plan)?.or(record);
+    /// `None` if it is cut short, or not begun.
+    fn run_unless(&self, plan: &Plan, is_cut_short: &dyn Fn() -> bool) -> Result<Option<Record>> {
+        if is_cut_short() {
+            return Ok(None);
         }
-        let Some(mut record) = record else { return Ok(()) };
-        self.state.lock().coverage.count(&record);
-        if record.has_passed() && record.have_all_fired() {
+        run(self.test, &self.options.config, plan, Limits { length_max: None, is_cut_short })
+    }
+
+    pub fn run_to_its_end(&self, plan: &Plan) -> Result<Option<Record>> {
+        self.run_unless(plan, &|| self.is_stopped(&self.state.lock()))
+    }
+
+    /// Fails if the test no longer passes with no fault, as when it is flaky or has left a file.
+    pub fn check_control(&self) -> Result<()> {
+        self.run_to_its_end(&self.control)?.map(check_clean).transpose().map(drop)
+    }
+
+    fn carry_out(&self, task: &Task) -> Result<()> {
+        let Some(mut record) = self.run_until_it_fires(task)? else { return Ok(()) };
+        if record.has_passed() && record.have_all_played_out() {
             self.state.lock().planner.learn(&record);
         }
+        let result = Coverage::result_of(&record);
         record.forget_unfired();
-        let Some(symptom) = Symptom::of(&record) else { return Ok(()) };
-        if record.firings.is_empty() {
-            return self.check_control();
+        match Symptom::of(&record).filter(|_| !record.firings.is_empty()) {
+            Some(symptom) if self.options.reports(symptom.kind) => {
+                if !self.add_failure(symptom, record)? {
+                    return Ok(());
+                }
+            }
+            Some(_) => self.state.lock().coverage.allowed_errors += 1,
+            None => {}
         }
-        if !self.options.reports(symptom.kind) {
-            self.state.lock().coverage.allowed_errors += 1;
-            return Ok(());
-        }
-        self.add_failure(symptom, record)
+        self.state.lock().coverage.count(task, result);
+        Ok(())
     }
 
-    /// Puts a failure in its group. One job at a time looks for a failure of the group that repeats.
-    fn add_failure(&self, mut symptom: Symptom, record: Record) -> Result<()> {
+    fn run_until_it_fires(&self, task: &Task) -> Result<Option<Record>> {
+        let (mut plan, mut tries) = (task.plan.clone(), 0);
+        loop {
+            let is_over = || self.is_over(&self.state.lock(), task);
+            let Some(record) = self.run_unless(&plan, &is_over)? else { return Ok(None) };
+            if record.has_failed() && record.last_firing().is_none() {
+                // Only a busy machine or the short sessions can excuse it.
+                if record.outcome.ending != Ending::Unfinished && !record.were_sessions_cut() {
+                    return check_clean(record).map(Some);
+                }
+                self.check_control()?;
+                plan.hang_after_ms = self.control.hang_after_ms;
+            } else if record.have_all_fired() || !record.has_passed() {
+                return Ok(Some(record));
+            }
+            tries += 1;
+            let is_needed = self.state.lock().coverage.needs(task);
+            if tries >= if is_needed { TRIES_FOR_NEEDED_POINT } else { TRIES } {
+                return Ok(Some(record));
+            }
+        }
+    }
+
+    /// Puts a failure in its group, and examines it unless the group has a finding. Returns false if
+    /// the exploration is stopped before it can be told.
+    fn add_failure(&self, mut symptom: Symptom, suspect: Record) -> Result<bool> {
         let mut state = self.state.lock();
         if state.groups.len() >= GROUPS_MAX && !state.groups.contains_key(&symptom) {
             symptom = symptom.without_detail();
         }
-        let group = state.groups.entry(symptom.clone()).or_default();
-        group.plans.push(record.plan.clone());
-        if group.confirmed().is_none() && group.plans.len() <= SUSPECTS_MAX {
-            group.suspects.push_back(record);
+        let is_first = !state.groups.contains_key(&symptom);
+        let is_waiting = |state: &mut State<'_>| {
+            state.groups.entry(symptom.clone()).or_default().is_first_being_examined
+        };
+        self.changed.wait_while(&mut state, is_waiting);
+        let (group, plan) =
+            (state.groups.entry(symptom.clone()).or_default(), suspect.plan.clone());
+        if group.confirmed().is_some() {
+            group.plans.push(plan);
+            return Ok(true);
         }
-        if std::mem::replace(&mut group.is_being_examined, true) {
-            return Ok(());
-        }
+        group.is_first_being_examined = is_first;
+        let examination = Examination { search: self, expects_false_alarm: group.has_false_alarm };
         drop(state);
-        let mut finding = None;
-        loop {
-            let mut state = self.state.lock();
-            let is_over = self.is_over(&state);
-            let group = state.groups.entry(symptom.clone()).or_default();
-            group.finding = finding.or(group.finding.take());
-            if group.confirmed().is_some() || (is_over && group.finding.is_some()) {
-                group.suspects.clear();
-            }
-            let Some(suspect) = group.suspects.pop_front() else {
-                group.is_being_examined = false;
-                return Ok(());
-            };
-            drop(state);
-            finding = self.examine(suspect, symptom.kind)?;
-        }
-    }
 
-    /// `None` if the exploration is stopped before it can be told.
-    fn examine(&self, suspect: Record, kind: FindingKind) -> Result<Option<Finding>> {
-        let suspect = self.shrink(suspect)?;
-        // A failure that needs the short pause is a race, and is the second choice.
-        for plan in [suspect.plan.unhurried(), suspect.plan.clone()] {
-            if let Some(record) = self.confirm(&plan, kind)? {
-                self.check_control()?;
-                return Ok(Some(Finding::new(record, kind)));
+        let verdict = examination.examine(suspect, symptom.kind);
+        let State { groups, coverage, .. } = &mut *self.state.lock();
+        let group = groups.entry(symptom).or_default();
+        group.is_first_being_examined = false;
+        match verdict? {
+            None => return Ok(false),
+            Some(Verdict::Failure(finding)) => {
+                group.plans.push(plan);
+                if group.confirmed().is_none() {
+                    group.finding = Some(*finding);
+                }
+            }
+            Some(Verdict::FalseAlarm(cause)) => {
+                group.has_false_alarm = true;
+                *coverage.false_alarms.entry(cause).or_default() += 1;
             }
         }
-        self.check_control()?;
-        let is_stopped = self.is_stopped(&self.state.lock());
-        Ok((!is_stopped).then(|| Finding::new(suspect, FindingKind::Flaky)))
-    }
-
-    fn shrink(&self, record: Record) -> Result<Record> {
-        for plan in record.plan.simplifications() {
-            if plan.faults.iter().all(|fault| self.options.tries(fault.kind))
-                && let Some(simpler) = self.run_in_time(&plan)?
-                && simpler.have_all_fired()
-                && Symptom::of(&simpler) == Symptom::of(&record)
-            {
-                return self.shrink(simpler);
-            }
-        }
-        Ok(record)
-    }
-
-    /// The last of several runs, if they all fail in this way.
-    fn confirm(&self, plan: &Plan, kind: FindingKind) -> Result<Option<Record>> {
-        let (started, mut last) = (Instant::now(), None);
-        for count in 1..=*CONFIRMATIONS.end() {
-            last = self.run_to_its_end(plan)?.filter(|record| {
-                record.have_all_fired() && Symptom::of(record).is_some_and(|it| it.kind == kind)
-            });
-            let is_enough = CONFIRMATIONS.contains(&count) && started.elapsed() > CONFIRMATION_TIME;
-            if last.is_none() || is_enough {
-                break;
-            }
-        }
-        Ok(last)
-    }
-
-    /// Fails if the test no longer passes with no fault, as when it is flaky or has left a file.
-    fn check_control(&self) -> Result<()> {
-        self.run_to_its_end(&self.control)?.map(check_clean).transpose().map(drop)
+        Ok(true)
     }
 }

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use zookeeper_client::{Acls, Client, CreateMode, CreateOptions, Error};
 use zoolet::Server;
+use zoolet_protocol::Request;
+use zoolet_test_support::Client as PlainClient;
 
 pub fn open(mode: CreateMode) -> CreateOptions<'static> {
     mode.with_acls(Acls::anyone_all())
@@ -16,7 +18,7 @@ pub fn is_lost(error: &Error) -> bool {
 
 pub async fn connect(server: &Server) -> Client {
     loop {
-        let connector = Client::connector().with_session_timeout(Duration::from_secs(30));
+        let connector = Client::connector().with_session_timeout(Duration::from_secs(6));
         if let Ok(client) = connector.connect(&server.connect_string()).await {
             return client;
         }
@@ -36,6 +38,19 @@ pub async fn persist<T>(
             Err(Error::SessionExpired) => *client = connect(server).await,
             Err(error) => panic!("{error}"),
         }
+    }
+}
+
+/// A client that never reconnects by itself.
+pub fn connect_plainly(server: &Server) -> PlainClient {
+    let tries = std::iter::repeat_with(|| PlainClient::connect(server.address()));
+    tries.take(100).flatten().next().expect("the server runs")
+}
+
+/// Repeats `request` in new sessions until it is answered.
+pub fn call(server: &Server, client: &mut PlainClient, request: &Request<'_>) {
+    while client.call(request).is_err() {
+        *client = connect_plainly(server);
     }
 }
 

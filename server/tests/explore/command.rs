@@ -50,7 +50,8 @@ fn a_finding_is_told_saved_and_replayed() {
     let directory = tempfile::tempdir().unwrap();
     let run = |script, line: &str| shell(directory.path(), script, line);
     let flags = "-j 8 --junit out/report.xml --set tickTime=3000 --sasl-user bob=hunter2 \
-                 --set=ssl.keyStore.password=hunter2";
+                 --set=ssl.keyStore.password=hunter2 \
+                 --set DigestAuthenticationProvider.superDigest=super:hunter2";
     let (code, report) =
         run(RETRIES, &format!("zoolet explore {ONLY_DISCONNECTS} {flags} -- sh test.sh"));
     assert_eq!(code, 1);
@@ -118,4 +119,103 @@ fn what_cannot_be_explored_exits_with_2() {
         assert!(code == 2 && message.contains(cause), "{cause}");
     }
     assert!(fs::read_to_string(directory.path().join("r.xml")).unwrap().contains("<error "));
+}
+
+const READS: &str = r#"zoolet zk-cli -server "$ZOOKEEPER_CONNECT" ls / >/dev/null 2>&1"#;
+
+fn explore(flags: &str, script: &str) -> (i32, String) {
+    let line = format!("zoolet explore {flags} -- sh test.sh");
+    shell(tempfile::tempdir().unwrap().path(), script, &line)
+}
+
+#[test]
+fn a_first_pass_that_is_cut_short_exits_with_3() {
+    let directory = tempfile::tempdir().unwrap();
+    let line = "zoolet explore --time-limit 1ms --hang-after 60s --junit r.xml -- sh test.sh";
+    let (code, report) = shell(directory.path(), READS, line);
+    assert!(code == 3 && report.contains("The first pass did not finish"));
+    assert!(fs::read_to_string(directory.path().join("r.xml")).unwrap().contains(r#"errors="1""#));
+}
+
+#[test]
+fn a_type_or_an_exit_code_allows_an_error_and_words_do_not() {
+    let crash =
+        |last| format!("printf 'Traceback (most recent call last):\\n  File\\n{last}\\n'; exit 1");
+    let cases = [
+        (crash("RuntimeError: billed twice since the session expired"), 1),
+        (format!("{READS}; {}", crash("kazoo.exceptions.ConnectionLoss")), 0),
+        (format!("{READS}; echo billed twice since the session expired; exit 1"), 1),
+        (format!("{READS}; exit 75"), 0),
+        ("echo AssertionError; exit 1".into(), 0),
+        ("kill -s KILL $$".into(), 1),
+    ];
+    let flags = format!("{ONLY_DISCONNECTS} -j 8 --allow-errors --fail-fast");
+    std::thread::scope(|scope| {
+        for (ending, code) in cases {
+            let (flags, script) = (&flags, format!("{READS} || {{ {ending}; }}"));
+            scope.spawn(move || assert_eq!(explore(flags, &script).0, code, "{script}"));
+        }
+    });
+}
+
+#[test]
+fn the_controls_need_a_token_only_where_they_do_under_run() {
+    let ask = format!("{READS}; zoolet ctl sessions");
+    let without_token = format!("unset ZOOLET_CONTROL_TOKEN; {ask}");
+    let flags = format!("{ONLY_DISCONNECTS} -j 8");
+    assert_eq!(explore(&flags, &without_token).0, 0);
+    assert_eq!(explore(&format!("{flags} --control-token own"), &ask).0, 0);
+    assert_eq!(explore(&format!("{flags} --control-token own"), &without_token).0, 2);
+}
+
+#[test]
+fn a_command_that_is_stopped_with_its_group_is_ended() {
+    // The first is what a terminal does to a group in the background that reads it.
+    for signal in ["TTIN", "STOP"] {
+        let flags = "--time-limit 1s --hang-after 1s 3>&1";
+        let (code, message) = explore(flags, &format!("sleep 3600 & kill -s {signal} 0; wait"));
+        assert!(code == 2 && message.contains("with no fault, the test hangs"));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn what_leaves_the_group_is_ended_too() {
+    // Descriptor 3 keeps our pipe open for as long as a sleep lives.
+    let script = "setsid sleep 3600 & timeout 3600 sleep 3600";
+    assert_eq!(explore("--time-limit 1s --hang-after 1s 3>&1", script).0, 2);
+}
+
+#[test]
+fn many_jobs_fit_in_few_descriptors() {
+    let reads = ["a", "b", "c", "d", "e", "f", "g", "h"].map(|name| format!("stat /{name}\\n"));
+    let script = format!(
+        r#"printf '{}' | zoolet zk-cli -server "$ZOOKEEPER_CONNECT"; true"#,
+        reads.concat()
+    );
+    let line = format!("ulimit -n 200; zoolet explore {ONLY_DISCONNECTS} -j 256 -- sh test.sh");
+    assert_eq!(shell(tempfile::tempdir().unwrap().path(), &script, &line).0, 0);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_report_that_cannot_be_written_is_no_pass() {
+    assert_eq!(explore(&format!("{ONLY_DISCONNECTS} -j 8 >/dev/full"), READS).0, 2);
+}
+
+#[test]
+fn the_plans_of_release_0_2_0_replay() {
+    let saved = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/explore/saved-0.2.0");
+    std::thread::scope(|scope| {
+        for kind in ["disconnect", "expiry", "outage", "long-disconnect"] {
+            let plan = saved.join(format!("{kind}.plan.json"));
+            let flags = format!("--set tickTime=100 --replay '{}'", plan.display());
+            scope.spawn(move || {
+                let (code, report) = explore(&flags, RETRIES);
+                assert!(
+                    code == 1 && report.contains(&format!("It fails with {kind} after create"))
+                );
+            });
+        }
+    });
 }

@@ -181,7 +181,7 @@ fn a_retried_sequential_create() {
         let plan = find(quick_explorer(), queue_one_job, FindingKind::WrongResult);
         assert_eq!(plan, "disconnect after create /job-");
     });
-    for covered in ["disconnect", "expiry", "outage", "silence", "partition", "combined"] {
+    for covered in ["disconnect", "expiry", "outage", "silence", "combined"] {
         assert!(report.contains(&format!(" {covered}")), "{covered}");
     }
 }

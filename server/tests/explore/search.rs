@@ -1,21 +1,15 @@
 //! How the explorer names, folds, ranks and doubts.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
 use zookeeper_client::{CreateMode, Error};
-use zoolet::explore::{ExploreError, FaultKind, FindingKind, Plan, Report};
+use zoolet::explore::{ExploreError, FaultKind, FindingKind, Plan};
 use zoolet::{Config, Server};
-use zoolet_test_support::{Client, requests};
 
 use crate::client::{block_on, connect, is_lost, open, persist};
 use crate::planted::{Version, queue_one_job};
-use crate::quick_explorer;
-
-fn plans_of(report: &Report) -> Vec<(FindingKind, String)> {
-    println!("{report}");
-    report.findings().iter().map(|it| (it.kind(), it.plan().to_string())).collect()
-}
+use crate::{plans_of, quick_explorer};
 
 fn read_once(server: &Server) {
     block_on(async { connect(server).await.get_data("/").await.unwrap() });
@@ -138,33 +132,6 @@ fn the_turns_of_a_loop_are_folded() {
 }
 
 #[test]
-fn a_fault_that_never_fires_is_not_a_pass() {
-    static RUNS: AtomicUsize = AtomicUsize::new(0);
-    let reads_only_at_first = |server: &Server| {
-        let client = Client::connect(server.address());
-        if RUNS.fetch_add(1, SeqCst) < 2 {
-            client.unwrap().ok(&requests::exists("/", false));
-        }
-    };
-    let report = quick_explorer().run(reads_only_at_first).unwrap().to_string();
-    assert!(
-        report.contains("plans whose fault never fired") && report.contains("Never fired: "),
-        "{report}"
-    );
-}
-
-#[test]
-fn a_failure_that_does_not_repeat_is_no_finding() {
-    static HAS_FAILED: AtomicBool = AtomicBool::new(false);
-    let fails_once = |server: &Server| {
-        let is_hit = block_on(async { connect(server).await.get_data("/").await.is_err() });
-        assert!(!is_hit || HAS_FAILED.swap(true, SeqCst), "by chance");
-    };
-    let report = quick_explorer().max_faults(1).run(fails_once).unwrap();
-    assert_eq!((plans_of(&report).len(), report.flaky().len()), (0, 1));
-}
-
-#[test]
 fn a_test_that_fails_by_itself_or_never_connects_is_refused() {
     static RUNS: AtomicUsize = AtomicUsize::new(0);
     let breaks_later = |server: &Server| {
@@ -175,13 +142,6 @@ fn a_test_that_fails_by_itself_or_never_connects_is_refused() {
     assert!(matches!(error, ExploreError::FailsWithoutFault { .. }), "{error}");
     assert!(error.to_string().contains("a file was left behind"));
     assert!(matches!(quick_explorer().run(|_| {}), Err(ExploreError::NoClient)));
-}
-
-#[test]
-fn a_search_that_has_no_time_for_any_fault_is_an_error() {
-    let explorer = quick_explorer().time_limit(Duration::from_millis(1));
-    let error = explorer.hang_after(Duration::from_secs(600)).run(read_once).unwrap_err();
-    assert_eq!(error.to_string(), "the time limit passed before any fault had been tried");
 }
 
 #[test]
@@ -196,7 +156,7 @@ fn a_bad_plan_file_is_refused_with_its_cause() {
     assert_eq!(read(good).unwrap().to_string(), "expiry after create /a (session 1, occurrence 2)");
     for (from, to, cause) in [
         ("expiry", "meteor", "unknown variant `meteor`"),
-        ("expiry", "silence", "need sessionTimeoutMs"),
+        (": 9", ": 9, \"runs\": 0", "runs: must be from 1"),
         ("create", "event", "there is no such fault"),
         ("create", "make", "op: \"make\""),
         ("/a", "a", "matches no path"),

@@ -6,35 +6,36 @@ use std::io::{self, PipeReader, Read};
 use std::process::Stdio;
 use std::sync::{Arc, mpsc};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use parking_lot::Mutex;
 use tokio::runtime::{Builder, Runtime};
 use tokio_util::sync::CancellationToken;
-use zoolet::explore::{Ending, Outcome, Progress, Run, Test};
+use zoolet::explore::{Ending, Outcome, Progress, Run, Test, Thrown};
 
+use super::adapters::Adapters;
 use crate::platform::{self, Job};
 
-const OUTPUT_BYTES_MAX: usize = 16 << 10;
+const OUTPUT_BYTES_MAX: usize = 64 << 10;
 /// A daemon that the command has started may keep its output open for ever.
 const OUTPUT_PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct CommandTest<'a> {
     command: &'a [OsString],
-    token: String,
+    adapters: Arc<Adapters>,
     /// Drawn only on a terminal.
     bar: ProgressBar,
     interrupted: CancellationToken,
 }
 
 impl<'a> CommandTest<'a> {
-    pub fn new(command: &'a [OsString], token: String) -> anyhow::Result<Self> {
+    pub fn new(command: &'a [OsString], adapters: Arc<Adapters>) -> anyhow::Result<Self> {
         let style = ProgressStyle::with_template("{elapsed:>4} {bar:30} {pos}/{len} plans, {msg}")?;
         let bar = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
         bar.set_message("learning what the command asks");
         bar.enable_steady_tick(Duration::from_secs(1));
-        Ok(Self { command, token, bar, interrupted: catch_interrupt()? })
+        Ok(Self { command, adapters, bar, interrupted: catch_interrupt()? })
     }
 
     async fn supervise(&self, run: &Run<'_>) -> io::Result<Outcome> {
@@ -45,25 +46,38 @@ impl<'a> CommandTest<'a> {
         command.stdout(writer.try_clone()?).stderr(writer);
         command.env("ZOOKEEPER_CONNECT", server.connect_string());
         command.envs(server.control_address().map(|port| ("ZOOLET_CONTROL", port.to_string())));
-        command.env("ZOOLET_CONTROL_TOKEN", &self.token);
-        // It tells the adapters to use this server, and start none of their own.
-        command.env("ZOOLET_EXPLORE", "1").env_remove("ZOOLET_REPLAY");
+        command.env_remove("ZOOLET_CONTROL_TOKEN").env_remove("ZOOLET_REPLAY");
+        command.envs(self.adapters.template.token.iter().map(|it| ("ZOOLET_CONTROL_TOKEN", it)));
+        // With these, the adapters have the run start their servers.
+        let access = self.adapters.open(run)?;
+        command.env("ZOOLET_EXPLORE", self.adapters.address.to_string());
+        command.env("ZOOLET_EXPLORE_KEY", &access.key);
         let mut job = Job::spawn(command, false).await.map_err(|error| {
             io::Error::new(error.kind(), format!("cannot run {program:?}: {error}"))
         })?;
         let output = Tail::follow(reader)?;
-        let ending = loop {
-            let Some(time) = run.time_left() else { break Ending::Unfinished };
+        let mut ending = loop {
+            let Some(time) = run.time_left(output.latest()) else { break Ending::Unfinished };
             if let Ok(status) = tokio::time::timeout(time, job.wait()).await {
                 break match platform::exit_code(status?) {
                     0 => Ending::Passed,
-                    code => Ending::Failed(format!("exited with code {code}")),
+                    code => Ending::Exited(code),
                 };
             }
         };
         job.kill().await?;
         let output = if ending == Ending::Passed { output.so_far() } else { output.at_its_end() };
-        Ok(Outcome { ending, output })
+        let thrown = match (&ending, access.take_failure()) {
+            (Ending::Exited(_), Some(failure)) => {
+                if failure.timeout {
+                    ending = Ending::TimedOut;
+                }
+                Some(failure.thrown)
+            }
+            (Ending::Exited(_), None) => Thrown::of_crash(&output),
+            _ => None,
+        };
+        Ok(Outcome { ending, thrown, output })
     }
 }
 
@@ -85,28 +99,38 @@ impl Test for CommandTest<'_> {
 
 /// The end of a command's output.
 struct Tail {
-    bytes: Arc<Mutex<VecDeque<u8>>>,
+    printed: Arc<Mutex<Printed>>,
     ended: mpsc::Receiver<()>,
+}
+
+#[derive(Default)]
+struct Printed {
+    bytes: VecDeque<u8>,
+    latest: Option<Instant>,
 }
 
 impl Tail {
     fn follow(mut reader: PipeReader) -> io::Result<Self> {
-        let (bytes, (reading, ended)) = (Arc::<Mutex<VecDeque<u8>>>::default(), mpsc::channel());
-        let tail = Self { bytes: Arc::clone(&bytes), ended };
+        let (printed, (reading, ended)) = (Arc::<Mutex<Printed>>::default(), mpsc::channel());
+        let tail = Self { printed: Arc::clone(&printed), ended };
         thread::Builder::new().spawn(move || {
             let (_reading, mut buffer) = (reading, [0; 8192]);
             while let Ok(count @ 1..) = reader.read(&mut buffer) {
-                let mut bytes = bytes.lock();
+                let Printed { bytes, latest } = &mut *printed.lock();
                 bytes.extend(&buffer[..count]);
-                let excess = bytes.len().saturating_sub(OUTPUT_BYTES_MAX);
-                bytes.drain(..excess);
+                bytes.drain(..bytes.len().saturating_sub(OUTPUT_BYTES_MAX));
+                *latest = Some(Instant::now());
             }
         })?;
         Ok(tail)
     }
 
+    fn latest(&self) -> Option<Instant> {
+        self.printed.lock().latest
+    }
+
     fn so_far(&self) -> String {
-        String::from_utf8_lossy(self.bytes.lock().make_contiguous()).into_owned()
+        String::from_utf8_lossy(self.printed.lock().bytes.make_contiguous()).into_owned()
     }
 
     fn at_its_end(&self) -> String {
@@ -116,7 +140,7 @@ impl Tail {
 }
 
 /// Ctrl-C ends the search, so that what it has found so far is still reported.
-fn catch_interrupt() -> io::Result<CancellationToken> {
+pub fn catch_interrupt() -> io::Result<CancellationToken> {
     let (runtime, interrupted) = (runtime()?, CancellationToken::new());
     let signal = {
         let _entered = runtime.enter();

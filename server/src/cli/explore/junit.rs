@@ -46,7 +46,11 @@ fn cases_of(result: &anyhow::Result<Report>) -> Vec<Case> {
     };
     let found = report.findings().iter().map(|it| case("failure", it));
     let flaky = report.flaky().iter().map(|it| case("skipped", it));
-    found.chain(flaky).chain([search("system-out", None, report.conclusion())]).collect()
+    let whole = match report.shortfall().filter(|_| report.findings().is_empty()) {
+        Some(shortfall) => search("error", Some(shortfall), report.conclusion()),
+        None => search("system-out", None, report.conclusion()),
+    };
+    found.chain(flaky).chain([whole]).collect()
 }
 
 fn write(writer: &mut Writer<Vec<u8>>, command: &str, case: &Case) -> io::Result<()> {

@@ -1,5 +1,6 @@
 //! `zoolet explore`: the library's explorer, with a command as its test.
 
+mod adapters;
 mod command;
 pub mod from_stdin;
 mod junit;
@@ -13,17 +14,24 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueHint};
-use zoolet::explore::{Report, Test, shell_word};
+use zoolet::explore::{JOBS_MAX, Report, Test, shell_word};
 
+use self::adapters::Adapters;
 use self::command::CommandTest;
 use self::options::ExploreOptions;
+use crate::platform::{self, Job};
 
 const NOTHING_FOUND: u8 = 0;
 const FOUND: u8 = 1;
 const CANNOT_EXPLORE: u8 = 2;
+const UNFINISHED: u8 = 3;
+
+/// What a run takes in this process, with a few clients.
+const FILES_PER_JOB: usize = 48;
 
 /// Flags with a value that a replay has no use for.
-const SEARCH_FLAGS: [&str; 9] = [
+const SEARCH_FLAGS: [&str; 10] = [
+    "--session-timeout",
     "--time-limit",
     "--jobs",
     "-j",
@@ -41,8 +49,9 @@ const SEARCH_FLAGS: [&str; 9] = [
 /// passed. It is run twice to learn what it asks, and then again and again, each time with a fresh
 /// server and a fault at one point.
 ///
-/// zoolet exits with 0 if it finds nothing, 1 on a finding, and 2 if it cannot explore, as when
-/// the command fails with no fault.
+/// zoolet exits with 0 if every point has met its likeliest faults and nothing was found, with 1 on
+/// a finding, with 2 if it cannot explore, as when the command fails with no fault, and with 3 if
+/// nothing was found but that first pass did not finish.
 #[derive(Args)]
 pub struct Explore {
     /// The command and its arguments
@@ -65,31 +74,45 @@ impl Explore {
     pub fn execute(&self) -> ExitCode {
         let mut is_interrupted = false;
         let result = self.explore(&mut is_interrupted);
-        let code = self.publish(&result).map(|()| match exit_code(&result) {
-            NOTHING_FOUND if is_interrupted => CANNOT_EXPLORE,
-            code => code,
-        });
+        let code = self.publish(&result).map(|()| exit_code(&result, is_interrupted));
         result.as_ref().err().into_iter().chain(code.as_ref().err()).for_each(super::report);
         code.unwrap_or(CANNOT_EXPLORE).into()
     }
 
     fn explore(&self, is_interrupted: &mut bool) -> Result<Report> {
-        let (explorer, token) = self.options.to_explorer()?;
-        let test = CommandTest::new(&self.command, token)?;
-        let mut report = explorer.jobs(self.jobs).run_test(&test)?;
+        let (explorer, template) = self.options.to_explorer()?;
+        let test = CommandTest::new(&self.command, Adapters::listen(template)?)?;
+        let mut report = explorer.jobs(self.jobs_that_fit()).run_test(&test)?;
         *is_interrupted = test.is_interrupted();
         drop(test);
-        self.options.save(&mut report);
         let before = format!("zoolet explore {}--replay ", self.replay_flags());
         report.set_replay_command(before, format!(" -- {}", self.command_line()));
+        self.options.save(&mut report);
         Ok(report)
     }
 
-    fn publish(&self, result: &Result<Report>) -> Result<()> {
-        if let Ok(report) = result {
-            // A reader that has left, such as `head`, must not cost the JUnit file.
-            _ = io::stdout().write_all(report.to_string().as_bytes());
+    /// Fewer than were asked for, if the system has too few descriptors. A number that is out of
+    /// range stays, for the explorer to refuse.
+    fn jobs_that_fit(&self) -> usize {
+        if !(2..=JOBS_MAX).contains(&self.jobs) {
+            return self.jobs;
         }
+        platform::raise_open_file_limit();
+        (Job::open_files_max() / FILES_PER_JOB).clamp(1, self.jobs)
+    }
+
+    fn publish(&self, result: &Result<Report>) -> Result<()> {
+        let report = result.as_ref().map(Report::to_string).unwrap_or_default();
+        let printed = io::stdout().write_all(report.as_bytes());
+        self.write_junit(result)?;
+        match printed {
+            // A reader such as `head` has had what it wanted.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            printed => printed.context("cannot write to standard output"),
+        }
+    }
+
+    fn write_junit(&self, result: &Result<Report>) -> Result<()> {
         let Some(file) = &self.junit else { return Ok(()) };
         let xml = junit::to_xml(&self.command_line(), result)?;
         let written =
@@ -126,13 +149,16 @@ impl Explore {
 /// What stands before the value, in a word such as `--set=ssl.keyStore.password=VALUE`.
 fn secret_key(word: &str) -> Option<&str> {
     let mut keys = word.match_indices('=').map(|(end, _)| &word[..end]);
-    keys.find(|key| key.to_lowercase().contains("password"))
+    let marks = ["password", "digest", "secret", "token"];
+    keys.find(|key| marks.iter().any(|mark| key.to_lowercase().contains(mark)))
 }
 
-fn exit_code(result: &Result<Report>) -> u8 {
+fn exit_code(result: &Result<Report>, is_interrupted: bool) -> u8 {
     match result {
-        Ok(report) if report.findings().is_empty() => NOTHING_FOUND,
-        Ok(_) => FOUND,
+        Ok(report) if !report.findings().is_empty() => FOUND,
+        Ok(_) if is_interrupted => CANNOT_EXPLORE,
+        Ok(report) if report.shortfall().is_some() => UNFINISHED,
+        Ok(_) => NOTHING_FOUND,
         Err(_) => CANNOT_EXPLORE,
     }
 }

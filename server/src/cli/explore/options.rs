@@ -6,13 +6,16 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueHint};
+use zoolet::Config;
 use zoolet::explore::{Explorer, FaultKind, Plan, Report};
 
 use crate::cli::options::{ServerOptions, parse_duration};
+use crate::cli::run::random_token;
 
 #[derive(Args)]
 pub struct ExploreOptions {
-    /// End the search after this long, such as 90s or 10m [default: 120s]
+    /// End the search after this long, such as 90s or 10m [default: when the first pass has
+    /// finished and 120s have passed]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     time_limit: Option<Duration>,
 
@@ -50,11 +53,12 @@ pub struct ExploreOptions {
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     pause: Option<Duration>,
 
-    /// Grant sessions at most this timeout in the runs whose fault must outlast one [default: 2s]
+    /// Grant sessions at most this timeout in the runs whose fault must outlast one. A search
+    /// confirms their failures with the timeouts that the clients ask for [default: 2s]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     session_timeout: Option<Duration>,
 
-    /// Run only the plan in FILE, once
+    /// Run only the plan in FILE
     #[arg(long, value_name = "FILE", env = "ZOOLET_REPLAY", value_hint = ValueHint::FilePath)]
     replay: Option<PathBuf>,
 
@@ -66,20 +70,45 @@ pub struct ExploreOptions {
     server: ServerOptions,
 }
 
+/// The exploration's server flags, over which a test lays its own.
+pub struct ServerTemplate {
+    options: ServerOptions,
+    /// What the controls need on a server with no further flags.
+    pub token: Option<String>,
+}
+
+impl ServerTemplate {
+    /// With the token that its controls need. As under `zoolet run`, they need one only if the user
+    /// gave one, or they would be off without it.
+    pub fn config_with(&self, own: Option<&ServerOptions>) -> Result<(Config, Option<String>)> {
+        let layers = || [&self.options].into_iter().chain(own);
+        let file = layers().filter_map(|layer| layer.config.as_ref()).last();
+        let base = file.map(Config::from_file).transpose()?.unwrap_or_default().throwaway();
+        let base = base.control_listen((Ipv4Addr::LOCALHOST, 0).into());
+        let config = layers().try_fold(base, |config, layer| layer.apply_flags(config))?;
+
+        let mut addresses = layers().flat_map(|it| it.listen.iter().chain(&it.control_listen));
+        let is_open = file.is_none() && addresses.all(|address| address.ip().is_loopback());
+        let token = match layers().filter_map(|layer| layer.control_token.clone()).last() {
+            None if !is_open => Some(self.token.clone().map_or_else(random_token, Ok)?),
+            given => given,
+        };
+        Ok((token.iter().fold(config, Config::control_token), token))
+    }
+}
+
 impl ExploreOptions {
-    /// With the token of its servers' control routes.
-    pub fn to_explorer(&self) -> Result<(Explorer, String)> {
-        let ServerOptions { listen, control_listen, data_dir, control_token, .. } = &self.server;
+    pub fn to_explorer(&self) -> Result<(Explorer, ServerTemplate)> {
+        let ServerOptions { listen, control_listen, data_dir, .. } = &self.server;
         ensure!(
             listen.is_empty() && control_listen.is_none() && data_dir.is_none(),
             "each run has a server in memory on free ports, so --listen, --control-listen, \
              --data-dir and their variables do not apply"
         );
-        let token = control_token.clone().map_or_else(crate::cli::run::random_token, Ok)?;
-        let config =
-            self.server.to_throwaway_config()?.control_listen((Ipv4Addr::LOCALHOST, 0).into());
+        let template = ServerTemplate { options: self.server.clone(), token: None };
+        let (config, token) = template.config_with(None)?;
 
-        let mut explorer = Explorer::default().config(config.control_token(&token));
+        let mut explorer = Explorer::default().config(config);
         explorer = self.time_limit.into_iter().fold(explorer, Explorer::time_limit);
         explorer = self.skip.iter().copied().fold(explorer, Explorer::skip);
         explorer = self.skip_path.iter().fold(explorer, Explorer::skip_path);
@@ -95,7 +124,10 @@ impl ExploreOptions {
             explorer = explorer.fail_fast();
         }
         let plan = self.replay.as_ref().map(Plan::from_file).transpose()?;
-        Ok((plan.into_iter().fold(explorer, Explorer::replay), token))
+        Ok((
+            plan.into_iter().fold(explorer, Explorer::replay),
+            ServerTemplate { token, ..template },
+        ))
     }
 
     /// The report is still worth showing if this fails.

@@ -77,7 +77,7 @@ pub(super) fn screen(
         Incoming::Request { request, .. } => Message::Request(request?),
     };
     if let Some(interceptor) = &mut core.gate.interceptor {
-        interceptor.note_journal_seq(core.journal.last_seq());
+        interceptor.note_journal(&core.journal);
     }
     let is_failing_write = || match incoming {
         Incoming::Request { call, request: Some(request), .. } => core.state.refuses(call, request),
@@ -108,7 +108,10 @@ pub(super) fn steer(core: &mut Core, id: ConnectionId, session: SessionId) {
 pub(super) fn note_connected(core: &mut Core, id: ConnectionId) {
     let (gate, connection) = (&mut core.gate, &core.connections[id]);
     let nth = gate.origin(connection.session).map(|origin| origin.nth).unwrap_or_else(|| {
-        gate.interceptor.iter_mut().for_each(|it| it.note_session_opened(connection.session));
+        if let Some(interceptor) = &mut gate.interceptor {
+            let timeout_ms = core.state.session(connection.session).map_or(0, |it| it.timeout_ms);
+            interceptor.note_session_opened(connection.session, timeout_ms);
+        }
         gate.sessions_opened += 1;
         gate.sessions_opened
     });

@@ -3,14 +3,20 @@
 //! The command runs in a process group of its own, so that signals and the final clean-up reach
 //! all that it started. The exception is an interactive command in the foreground of a terminal: it
 //! must stay in our group to read the keyboard, and the terminal and the shell look after the group.
+//!
+//! What leaves the group, as `timeout` and `setsid` do, is found by a variable that it inherits. That
+//! takes /proc, and is not done for an interactive command, whose daemons are the user's.
 
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
 
-use rustix::process::{Pid, Signal, getpgrp, kill_process, kill_process_group};
+use rustix::process::{
+    Pid, Resource, Signal, getpgrp, getrlimit, kill_process, kill_process_group,
+};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
@@ -20,8 +26,24 @@ use tokio::process::{Child, Command};
 use tokio::sync::mpsc;
 
 /// Leads the group, and kills it once its standard input closes. That happens however zoolet ends,
-/// by SIGKILL too.
-const WATCHDOG: &str = "trap '' HUP INT QUIT TERM USR1 USR2; echo; read -r _; kill -s KILL 0";
+/// by SIGKILL too. The terminal stops a whole group when one of it reads, so that is ignored as well.
+/// Before the group, it kills the processes that have its argument in their environment.
+const WATCHDOG: &str = r#"
+trap '' HUP INT QUIT TERM USR1 USR2 TSTP TTIN TTOU
+echo
+read -r _
+for _ in 1 2 3 4 5; do
+    [ -n "$1" ] && [ -d /proc/self ] || break
+    files=$(grep -lsF "$1" /proc/[0-9]*/environ)
+    [ -n "$files" ] || break
+    for file in $files; do
+        file=${file%/environ}
+        kill -s KILL "${file#/proc/}"
+    done
+done 2>/dev/null
+kill -s KILL 0
+"#;
+const WATCHDOG_PATIENCE: Duration = Duration::from_secs(10);
 
 /// Finds `program` as a shell does.
 pub fn command(program: &OsStr) -> Command {
@@ -43,9 +65,11 @@ pub struct Job {
 impl Job {
     /// Only an `interactive` command may read the terminal.
     pub async fn spawn(mut command: Command, interactive: bool) -> io::Result<Self> {
+        let mark = (!interactive).then(|| format!("ZOOLET_JOB_{:032x}", fastrand::u128(..)));
+        command.envs(mark.iter().map(|mark| (mark, "1")));
         let watchdog = match interactive && in_foreground() {
             true => None,
-            false => Some(spawn_watchdog().await.map_err(|error| {
+            false => Some(spawn_watchdog(mark).await.map_err(|error| {
                 io::Error::other(format!("cannot run /bin/sh to watch over it: {error}"))
             })?),
         };
@@ -71,12 +95,25 @@ impl Job {
     }
 
     /// Kills whatever still runs.
-    pub async fn kill(self) -> io::Result<()> {
-        if let Some(mut watchdog) = self.watchdog {
-            // Waiting closes its standard input.
-            watchdog.wait().await?;
+    pub async fn kill(mut self) -> io::Result<()> {
+        let Some(mut watchdog) = self.watchdog else { return Ok(()) };
+        let Some(group) = pid(&watchdog) else { return Ok(()) };
+        // The command may have stopped or killed its whole group. Until the watchdog has been waited
+        // for, no other process can have the group's id.
+        _ = kill_process(group, Signal::CONT);
+        drop(watchdog.stdin.take());
+        if let Some(mut output) = watchdog.stdout.take() {
+            _ = tokio::time::timeout(WATCHDOG_PATIENCE, output.read_u8()).await;
         }
-        Ok(())
+        _ = kill_process_group(group, Signal::KILL);
+        // It fails if the command has been waited for.
+        _ = self.child.kill().await;
+        watchdog.wait().await.map(drop)
+    }
+
+    /// How many files this process may have open.
+    pub fn open_files_max() -> usize {
+        getrlimit(Resource::Nofile).current.and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX)
     }
 
     fn forward(&self, origin: &Origin) {
@@ -114,9 +151,10 @@ fn in_foreground() -> bool {
     File::open("/dev/tty").is_ok_and(|tty| rustix::termios::tcgetpgrp(tty) == Ok(getpgrp()))
 }
 
-async fn spawn_watchdog() -> io::Result<Child> {
+async fn spawn_watchdog(mark: Option<String>) -> io::Result<Child> {
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", WATCHDOG]).process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped());
+    command.args(["-c", WATCHDOG, "zoolet"]).args(mark).process_group(0);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut watchdog = command.spawn()?;
     // Its one line says that the traps are set.
     if let Some(stdout) = &mut watchdog.stdout {

@@ -43,6 +43,11 @@ impl Job {
     pub async fn kill(mut self) -> io::Result<()> {
         self.0.start_kill()
     }
+
+    /// How many files this process may have open.
+    pub fn open_files_max() -> usize {
+        usize::MAX
+    }
 }
 
 /// The keys that would end zoolet, caught so that the command can act on them first.

@@ -1,0 +1,75 @@
+//! The clean runs with which a search begins, and the timing that its plans get from them.
+
+use std::thread;
+use std::time::Duration;
+
+use super::plan::Plan;
+use super::run::{Ending, Limits, Record, Test, run, whole_ms};
+use super::search::USUAL_LENGTH;
+use super::{ExploreError, Explorer};
+
+/// A test whose length is not known yet hangs if it sends and prints nothing for this long.
+const QUIET_MAX: Duration = Duration::from_secs(30);
+const HANG_AFTER_MIN: Duration = Duration::from_secs(5);
+const PAUSE_MIN: Duration = Duration::from_millis(10);
+const PAUSE_MAX: Duration = Duration::from_millis(200);
+const SHORT_SESSION_TIMEOUT: Duration = Duration::from_secs(2);
+
+pub(super) struct Baseline {
+    /// Has no fault, and the timing that every plan gets.
+    pub template: Plan,
+    pub clean_runs: [Record; 2],
+}
+
+impl Baseline {
+    /// Runs the test twice with no fault, the second time with short sessions if it can have them.
+    pub fn learn(options: &Explorer, test: &dyn Test) -> Result<Self, ExploreError> {
+        let patience = options.hang_after.unwrap_or(HANG_AFTER_MIN);
+        let limits = Limits {
+            length_max: Some(options.time_limit.unwrap_or(USUAL_LENGTH).max(patience)),
+            is_cut_short: &|| test.is_interrupted(),
+        };
+        let run_clean = |plan: &Plan| {
+            run(test, &options.config, plan, limits)?.ok_or(ExploreError::Interrupted)
+        };
+        let mut plan = Plan::without_faults(PAUSE_MIN, patience.max(QUIET_MAX));
+        let first = check_clean(run_clean(&plan)?)?;
+        if first.steps.is_empty() {
+            return Err(ExploreError::NoClient);
+        }
+        let short = options.session_timeout.unwrap_or(SHORT_SESSION_TIMEOUT);
+        plan.session_timeout_ms = (first.longest_timeout > short).then(|| whole_ms(short));
+        let mut second = run_clean(&plan)?;
+        // The test may check the timeout that it gets. Its faults then take their full time.
+        if !second.has_passed() && plan.session_timeout_ms.take().is_some() {
+            second = run_clean(&plan)?;
+        }
+        let second = check_clean(second)?;
+
+        // The first run may have filled caches, or compiled the test.
+        let usual = second.length;
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let slowdown = 2 + options.jobs.min(8).max(options.jobs / cores / 4) as u32;
+        plan.pause_ms = whole_ms(options.pause.unwrap_or((usual / 10).clamp(PAUSE_MIN, PAUSE_MAX)));
+        plan.hang_after_ms =
+            whole_ms(options.hang_after.unwrap_or(HANG_AFTER_MIN + slowdown * usual));
+        plan.requests = Some(second.steps.iter().filter(|step| step.class.is_ordinary()).count());
+        Ok(Self { template: plan, clean_runs: [first, second] })
+    }
+}
+
+/// For a run in which no fault has fired.
+pub(super) fn check_clean(record: Record) -> Result<Record, ExploreError> {
+    let how = match &record.outcome.ending {
+        Ending::Passed => return Ok(record),
+        Ending::Skipped(reason) => return Err(ExploreError::Skipped(reason.clone())),
+        Ending::Failed => "failed".into(),
+        Ending::Exited(code) => format!("exited with code {code}"),
+        Ending::TimedOut => "ran into its own timeout".into(),
+        Ending::Unfinished => format!(
+            "hangs: it was still running after {:.1?} (if it needs longer, raise hang-after)",
+            record.length
+        ),
+    };
+    Err(ExploreError::FailsWithoutFault { how, output: record.outcome.output })
+}

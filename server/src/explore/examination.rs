@@ -1,0 +1,182 @@
+//! A closer look at a failure: the fewest faults that cause it, how often it comes, and whether it
+//! still does without the short sessions and short patience that keep a search quick.
+
+use std::time::{Duration, Instant};
+
+use super::ExploreError;
+use super::finding::{Finding, FindingKind};
+use super::plan::{Plan, RUNS_MAX};
+use super::run::{Ending, Record, whole_ms};
+use super::search::Search;
+use super::symptom::Symptom;
+
+/// A failure that comes each time is run this often. Past the fewest, runs go on while they are quick.
+const RUNS_FEWEST: usize = 3;
+const RUNS_ENOUGH: usize = 10;
+const QUICK: Duration = Duration::from_secs(2);
+/// One that comes now and then gets fewer than enough, if they take longer than this.
+const SLOW: Duration = Duration::from_secs(30);
+/// One that has not come again after this many runs is given up.
+const RUNS_IN_VAIN: usize = 20;
+/// Runs with the real timing may take a minute each.
+const REAL_RUNS_MAX: usize = 6;
+const LAST_PATIENCE_MIN: Duration = Duration::from_secs(20);
+
+type Result<T> = std::result::Result<T, ExploreError>;
+
+pub(super) enum Verdict {
+    Failure(Box<Finding>),
+    FalseAlarm(FalseAlarm),
+}
+
+/// Why a run has failed, although its plan is harmless.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum FalseAlarm {
+    ShortSessions,
+    SlowRun,
+}
+
+/// How many of a plan's runs have failed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tally {
+    pub failed: usize,
+    pub runs: usize,
+}
+
+impl Tally {
+    pub const ONCE: Self = Self { failed: 1, runs: 1 };
+
+    pub fn is_steady(self) -> bool {
+        self.failed == self.runs
+    }
+
+    /// In how many runs the failure comes with odds of about 19 to 1.
+    fn runs_to_meet_it(self) -> usize {
+        if self.is_steady() { 1 } else { (3 * self.runs).div_ceil(self.failed) }
+    }
+
+    fn add(&mut self, has_failed: bool) {
+        self.failed += usize::from(has_failed);
+        self.runs += 1;
+    }
+}
+
+pub(super) struct Examination<'s, 'a> {
+    pub search: &'s Search<'a>,
+    /// Whether a failure like this one has been a false alarm.
+    pub expects_false_alarm: bool,
+}
+
+impl Examination<'_, '_> {
+    /// `None` if the exploration is stopped before it can be told.
+    pub fn examine(&self, suspect: Record, kind: FindingKind) -> Result<Option<Verdict>> {
+        if self.expects_false_alarm
+            && let Some(plan) = self.with_real_timing(&suspect, kind)
+        {
+            let Some(record) = self.search.run_to_its_end(&plan)? else { return Ok(None) };
+            if record.has_passed() && record.have_all_fired() {
+                return Ok(Some(false_alarm(&suspect)));
+            }
+        }
+        let suspect = self.shrink(suspect)?;
+        let Some((mut record, mut tally)) = self.repeat(suspect, kind)? else { return Ok(None) };
+        // The first run had little patience, so it proves no hang.
+        if tally.failed == 1 && record.outcome.ending == Ending::Unfinished {
+            return Ok(Some(Verdict::FalseAlarm(FalseAlarm::SlowRun)));
+        }
+        let mut kind = if tally.failed == 1 { FindingKind::Flaky } else { kind };
+        if kind != FindingKind::Flaky
+            && let Some(plan) = self.with_real_timing(&record, kind)
+        {
+            let mut tries = tally.runs_to_meet_it().min(REAL_RUNS_MAX);
+            loop {
+                let Some(real) = self.search.run_to_its_end(&plan)? else { return Ok(None) };
+                let (real_kind, is_judged) = (self.kind_of(&real), is_judged(&real));
+                tally.add(real_kind.is_some());
+                tries -= 1;
+                match real_kind {
+                    Some(real_kind) => (record, kind) = (real, real_kind),
+                    None if tries > 0 => continue,
+                    None if is_judged => return Ok(Some(false_alarm(&record))),
+                    None => kind = FindingKind::Flaky,
+                }
+                break;
+            }
+        }
+        // A test that fails now and then by itself must not have that blamed on a fault.
+        let controls = if tally.is_steady() { 1 } else { tally.runs };
+        (0..controls).try_for_each(|_| self.search.check_control())?;
+        record.plan.runs =
+            (!tally.is_steady()).then(|| (2 * tally.runs_to_meet_it()).min(RUNS_MAX));
+        Ok(Some(Verdict::Failure(Box::new(Finding::new(record, kind).with_tally(tally)))))
+    }
+
+    fn shrink(&self, record: Record) -> Result<Record> {
+        for plan in record.plan.simplifications() {
+            if plan.faults.iter().all(|fault| self.search.options.tries(fault.kind))
+                && let Some(simpler) = self.search.run_to_its_end(&plan)?
+                && simpler.have_all_fired()
+                && Symptom::of(&simpler) == Symptom::of(&record)
+            {
+                return self.shrink(simpler);
+            }
+        }
+        Ok(record)
+    }
+
+    /// Runs the plan until it is clear how often it fails in this way. Gives the last such failure.
+    fn repeat(&self, mut last: Record, kind: FindingKind) -> Result<Option<(Record, Tally)>> {
+        let (started, mut tally) = (Instant::now(), Tally::ONCE);
+        let (mut plan, short_pause_ms) = (last.plan.unhurried(), last.plan.pause_ms);
+        let fewest = RUNS_FEWEST - usize::from(self.with_real_timing(&last, kind).is_some());
+        loop {
+            let Some(record) = self.search.run_to_its_end(&plan)? else { return Ok(None) };
+            let has_failed = self.kind_of(&record) == Some(kind);
+            let is_only_slow =
+                kind == FindingKind::Hang && record.has_passed() && record.length > last.length;
+            tally.add(has_failed);
+            match has_failed {
+                true => last = record,
+                // It may be a race that needs the short pause.
+                false => plan.pause_ms = short_pause_ms,
+            }
+            let (Tally { failed, runs }, time) = (tally, started.elapsed());
+            let is_clear = match failed {
+                1 => runs >= RUNS_IN_VAIN || is_only_slow,
+                _ if runs >= RUNS_ENOUGH => true,
+                _ if tally.is_steady() => runs >= fewest && time > QUICK,
+                _ => failed >= RUNS_FEWEST && time > SLOW,
+            };
+            if is_clear {
+                return Ok(Some((last, tally)));
+            }
+        }
+    }
+
+    /// The plan with the sessions that the clients ask for, and long patience. `None` if it had them.
+    fn with_real_timing(&self, record: &Record, kind: FindingKind) -> Option<Plan> {
+        let mut plan = record.plan.clone();
+        plan.session_timeout_ms.take_if(|_| record.were_sessions_cut());
+        if kind == FindingKind::Hang && self.search.options.hang_after.is_none() {
+            plan.hang_after_ms = plan.hang_after_ms.max(whole_ms(LAST_PATIENCE_MIN));
+        }
+        (plan != record.plan).then_some(plan)
+    }
+
+    /// `None` unless the run has met all its faults, and failed in a way that is reported.
+    fn kind_of(&self, record: &Record) -> Option<FindingKind> {
+        let kind = Symptom::of(record).filter(|_| record.have_all_fired())?.kind;
+        self.search.options.reports(kind).then_some(kind)
+    }
+}
+
+fn is_judged(record: &Record) -> bool {
+    record.have_all_fired() && !matches!(record.outcome.ending, Ending::Skipped(_))
+}
+
+fn false_alarm(record: &Record) -> Verdict {
+    Verdict::FalseAlarm(match record.were_sessions_cut() {
+        true => FalseAlarm::ShortSessions,
+        false => FalseAlarm::SlowRun,
+    })
+}

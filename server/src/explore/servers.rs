@@ -1,0 +1,125 @@
+//! The servers of one run: the one that every test is given, and those that it starts with options
+//! of its own. One [`Probe`] watches them all.
+
+use std::collections::BTreeMap;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::ExploreError;
+use super::plan::Plan;
+use super::probe::{SharedProbe, Tap};
+use crate::{Config, Controls, Server};
+
+const RUNNING_MAX: usize = 64;
+/// A smaller ensemble has no two followers for a client to move between.
+const ENSEMBLE_MIN: usize = 3;
+
+/// The servers of one run.
+pub struct Servers {
+    pub(super) probe: Arc<SharedProbe>,
+    session_timeout_ms: Option<u64>,
+    running: Mutex<Running>,
+}
+
+#[derive(Default)]
+struct Running {
+    by_number: BTreeMap<usize, Arc<Server>>,
+    started: usize,
+    has_run_ended: bool,
+    failure: Option<crate::Error>,
+}
+
+/// A server that runs until this is dropped, or its run ends.
+pub struct Started {
+    servers: Arc<Servers>,
+    number: usize,
+}
+
+impl Servers {
+    pub(super) fn new(plan: &Plan) -> Arc<Self> {
+        Arc::new(Self {
+            probe: Arc::new(SharedProbe::new(plan)),
+            session_timeout_ms: plan.session_timeout_ms,
+            running: Mutex::default(),
+        })
+    }
+
+    /// Starts a server that the run's faults apply to, and gives what `look` takes from it.
+    pub fn start<T>(
+        self: &Arc<Self>,
+        mut config: Config,
+        look: impl FnOnce(&Arc<Server>) -> T,
+    ) -> Result<(Started, T), ExploreError> {
+        let mut running = self.running.lock();
+        if running.has_run_ended {
+            return Err(ExploreError::Invalid("the run has ended".into()));
+        }
+        if running.by_number.len() >= RUNNING_MAX {
+            let reason = format!("a run has at most {RUNNING_MAX} servers at once");
+            return Err(ExploreError::Invalid(reason));
+        }
+        if let Some(cap_ms) = self.session_timeout_ms {
+            let (settings, cap_ms) = (&mut config.state, cap_ms.try_into().unwrap_or(i32::MAX));
+            let (shortest_ms, longest_ms) = settings.session_timeout_range();
+            settings.session_timeout_ms_min = Some(shortest_ms.min(cap_ms));
+            settings.session_timeout_ms_max = Some(longest_ms.min(cap_ms));
+        }
+        let number = running.started;
+        if number > 0 {
+            // Session ids come from the millisecond of the start, and the probe needs them apart.
+            thread::sleep(Duration::from_millis(1));
+        }
+        let server = Arc::new(Server::with_config(config)?);
+        {
+            let mut core = server.engine.lock();
+            let is_ensemble = core.state.members().len() >= ENSEMBLE_MIN;
+            core.gate.interceptor = Some(Box::new(Tap::new(&self.probe, number, is_ensemble)));
+        }
+        let seen = look(&server);
+        running.started += 1;
+        running.by_number.insert(number, server);
+        Ok((Started { servers: Arc::clone(self), number }, seen))
+    }
+
+    /// `None` if it has stopped.
+    pub(super) fn controls(&self, number: usize) -> Option<Controls> {
+        self.running.lock().by_number.get(&number).map(|server| Controls::clone(server))
+    }
+
+    /// Stops them all. Gives the error of the first that has failed.
+    pub(super) fn end_run(&self) -> Result<(), crate::Error> {
+        self.probe.end_run();
+        let mut running = self.running.lock();
+        running.has_run_ended = true;
+        for (number, server) in std::mem::take(&mut running.by_number) {
+            self.stop(number, server, &mut running);
+        }
+        running.failure.take().map_or(Ok(()), Err)
+    }
+
+    fn stop(&self, number: usize, server: Arc<Server>, running: &mut Running) {
+        self.probe.copy_journal(number, &server.engine.lock().journal);
+        running.failure = running.failure.take().or(server.engine.failure());
+        // A hung test may keep its share of the server for ever.
+        server.ask_to_stop();
+    }
+}
+
+impl Drop for Started {
+    fn drop(&mut self) {
+        // Locked until the server is gone, so that the next run finds its ports and files free.
+        let mut running = self.servers.running.lock();
+        if let Some(server) = running.by_number.remove(&self.number) {
+            self.servers.stop(self.number, server, &mut running);
+        }
+    }
+}
+
+/// For the server that every test is given. Runs share neither ports nor data.
+pub(super) fn on_free_ports(config: &Config) -> Config {
+    config.clone().throwaway().listen((Ipv4Addr::LOCALHOST, 0).into())
+}
