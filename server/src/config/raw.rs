@@ -82,9 +82,7 @@ impl Config {
         self.monitoring.admin = admin;
         self.monitoring.metrics = metrics;
 
-        // `dump` and the like would show strangers what the login keeps from them.
-        let behind_login = (raw.require_sasl || raw.enforce_auth).then(|| vec!["ruok".into()]);
-        let words = raw.whitelist.clone().or(self.deployed.then(Vec::new)).or(behind_login);
+        let words = raw.whitelist.clone().or(self.deployed.then(Vec::new));
         self.monitoring.whitelist = words.filter(|words| !words.iter().any(|word| word == "*"));
         if let Some(words) = &mut self.monitoring.whitelist {
             words.extend(self.ensemble.read_only_mode.then(|| "isro".into()));
@@ -106,6 +104,11 @@ impl Config {
     #[cfg(feature = "http")]
     pub(crate) fn is_admin_server_turned_off(&self) -> bool {
         self.raw.admin_enabled == Some(false) || self.raw.admin_https_only
+    }
+
+    /// Whether the user has chosen the four-letter words, even if it is all of them.
+    pub(crate) fn has_whitelist(&self) -> bool {
+        self.raw.whitelist.is_some()
     }
 
     pub(crate) fn has_prometheus_provider(&self) -> bool {

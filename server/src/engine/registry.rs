@@ -9,12 +9,15 @@ use std::time::Instant;
 use dashmap::DashMap;
 use dashmap::mapref::entry::Entry;
 use parking_lot::Mutex;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::stats::Activity;
 use super::{Endpoint, Engine};
 
 /// Few threads touch the maps, and the default asks the system for its number of cores.
 const SHARDS: usize = 4;
+/// Each may hold a copy of every watch or session.
+const LISTINGS_MAX: usize = 4;
 
 #[derive(Debug)]
 pub(super) struct ConnectionRecord {
@@ -33,6 +36,7 @@ pub(super) struct Registry {
     pub records: DashMap<u64, Arc<ConnectionRecord>>,
     per_address: DashMap<IpAddr, usize>,
     next_number: AtomicU64,
+    listings: Arc<Semaphore>,
     /// Since the start, or since `srst`.
     pub accepted: AtomicU64,
     pub rejected: AtomicU64,
@@ -45,10 +49,21 @@ impl Registry {
             records: DashMap::with_shard_amount(SHARDS),
             per_address: DashMap::with_shard_amount(SHARDS),
             next_number: AtomicU64::new(0),
+            listings: Arc::new(Semaphore::new(LISTINGS_MAX)),
             accepted: AtomicU64::new(0),
             rejected: AtomicU64::new(0),
             handshakes_timed_out: AtomicU64::new(0),
         }
+    }
+}
+
+impl Engine {
+    /// Waits for a turn to make a long report. Keep it until the report has been sent.
+    pub async fn turn_to_list(&self) -> Result<OwnedSemaphorePermit, String> {
+        let turn = Arc::clone(&self.registry.listings).acquire_owned();
+        let turn = tokio::time::timeout(self.config.limits.handshake_timeout, turn).await;
+        let busy = || format!("{LISTINGS_MAX} listings are under way already, which is the limit");
+        turn.ok().and_then(Result::ok).ok_or_else(busy)
     }
 }
 

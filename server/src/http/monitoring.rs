@@ -1,27 +1,39 @@
 //! `/commands` and `/metrics`, and which port serves which.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::Router;
+use axum::body::Bytes;
 use axum::extract::{Path, Request, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
+use tokio::sync::OwnedSemaphorePermit;
 use tokio::task::spawn_blocking;
 
 use super::{Refusal, Routes, access};
-use crate::config::Config;
 use crate::engine::{Admission, EndpointState, Engine};
 use crate::monitor::commands::{COMMANDS, Command, refusal};
-use crate::monitor::{is_whitelisted, prometheus};
+use crate::monitor::{is_long, is_withheld, prometheus};
 use crate::state::MemberIndex;
 
-/// These show paths whatever their ACLs, or session ids, which are all it takes to join a session.
-const REVEALING: [&str; 4] = ["cons", "dump", "wchc", "wchp"];
+/// With the caller's address, unless it may see every command.
+type Caller = (Arc<Engine>, MemberIndex, Option<IpAddr>);
+type Context = State<Caller>;
 
-/// With whether the caller gets the revealing commands, whatever the whitelist says.
-type Context = State<(Arc<Engine>, MemberIndex, bool)>;
+/// A long answer, which keeps its turn until it has been sent.
+struct Listing {
+    json: String,
+    _turn: Option<OwnedSemaphorePermit>,
+}
+
+impl AsRef<[u8]> for Listing {
+    fn as_ref(&self) -> &[u8] {
+        self.json.as_bytes()
+    }
+}
 
 pub(super) async fn respond(
     admission: &Admission,
@@ -47,7 +59,8 @@ pub(super) async fn respond(
             .route("/commands/{name}", get(command));
     }
     let member = endpoint.map(|endpoint| endpoint.member).unwrap_or_default();
-    let context = (Arc::clone(engine), member, has_token || routes == Routes::Admin);
+    let sees_all = has_token || routes == Routes::Admin;
+    let context = (Arc::clone(engine), member, (!sees_all).then(|| admission.peer().ip()));
     Ok(super::route(router.with_state(context), request).await)
 }
 
@@ -60,34 +73,33 @@ async fn index() -> Html<String> {
     Html(names.map(|name| format!("<a href=\"/commands/{name}\">{name}</a>\n<br/>\n")).collect())
 }
 
-async fn command(
-    State((engine, member, sees_all)): Context,
-    Path(name): Path<String>,
-) -> impl IntoResponse {
-    let asked = name.clone();
-    let (status, body) = match Command::named(&name) {
-        // Apache's status, too.
-        None => (StatusCode::OK, refusal(&name, format!("Unknown command: {name}"))),
-        Some(command) => match withheld_word(&engine.config, command).filter(|_| !sees_all) {
-            // Clients must not wait while a million watches are listed.
-            None => {
-                match spawn_blocking(move || command.answer(engine.report(member), &asked)).await {
-                    Ok(answer) => (StatusCode::OK, answer),
-                    Err(error) => {
-                        (StatusCode::INTERNAL_SERVER_ERROR, refusal(&name, error.to_string()))
-                    }
-                }
-            }
-            Some(word) => {
-                let error = format!("on this port, {word} must be in 4lw.commands.whitelist");
-                (StatusCode::FORBIDDEN, refusal(command.names[0], error))
-            }
-        },
+async fn command(State(context): Context, Path(name): Path<String>) -> impl IntoResponse {
+    let (status, body) = match answer(context, name.clone()).await {
+        Ok(listing) => (StatusCode::OK, Bytes::from_owner(listing)),
+        Err((status, error)) => (status, refusal(&name, error).into()),
     };
     (status, [(CONTENT_TYPE, "application/json")], body)
 }
 
-fn withheld_word(config: &Config, command: &Command) -> Option<&'static str> {
-    let word = REVEALING.into_iter().find(|word| command.names.contains(word));
-    word.filter(|word| !is_whitelisted(config, word))
+async fn answer(
+    (engine, member, peer): Caller,
+    name: String,
+) -> Result<Listing, (StatusCode, String)> {
+    // Apache's status, too.
+    let unknown = || (StatusCode::OK, format!("Unknown command: {name}"));
+    let command = Command::named(&name).ok_or_else(unknown)?;
+    let withheld = |word: &&&str| peer.is_some_and(|peer| is_withheld(&engine.config, word, peer));
+    if let Some(word) = command.names.iter().find(withheld) {
+        let error = format!("on this port, {word} must be in 4lw.commands.whitelist");
+        return Err((StatusCode::FORBIDDEN, error));
+    }
+    let turn = match command.names.iter().any(|word| is_long(word)) {
+        true => Some(engine.turn_to_list().await),
+        false => None,
+    };
+    let turn = turn.transpose().map_err(|reason| (StatusCode::SERVICE_UNAVAILABLE, reason))?;
+    // Clients must not wait while a million watches are listed.
+    let list = move || Listing { json: command.answer(engine.report(member), &name), _turn: turn };
+    let listing = spawn_blocking(list).await;
+    listing.map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
 }

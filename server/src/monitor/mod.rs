@@ -18,5 +18,5 @@ pub(crate) mod prometheus;
 mod words;
 
 #[cfg(feature = "http")]
-pub(crate) use words::is_whitelisted;
+pub(crate) use words::is_withheld;
 pub(crate) use words::{four_letter, is_long, takes_mask};

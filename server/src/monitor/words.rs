@@ -1,6 +1,7 @@
 //! The four-letter words, in Apache's layout to the byte: programs match them with strict patterns.
 
 use std::fmt::Display;
+use std::net::IpAddr;
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -27,7 +28,12 @@ pub(crate) fn is_long(word: &str) -> bool {
 }
 
 /// `None` if there is no such word.
-pub(crate) fn four_letter(report: Report<'_>, word: &str, mask: i64) -> Option<String> {
+pub(crate) fn four_letter(
+    report: Report<'_>,
+    word: &str,
+    mask: i64,
+    peer: IpAddr,
+) -> Option<String> {
     let role = report.role();
     let is_read_only = role == Role::ReadOnly;
     let answer: &dyn Fn() -> String = match word {
@@ -57,7 +63,8 @@ pub(crate) fn four_letter(report: Report<'_>, word: &str, mask: i64) -> Option<S
         "hash" => &String::new,
         _ => return None,
     };
-    Some(match is_whitelisted(report.config(), word) {
+    let config = report.config();
+    Some(match is_whitelisted(config, word) && !is_withheld(config, word, peer) {
         true if ensemble::mode(role).is_some() => answer(),
         true => match word {
             "ruok" | "envi" | "gtmk" | "stmk" => answer(),
@@ -69,7 +76,16 @@ pub(crate) fn four_letter(report: Report<'_>, word: &str, mask: i64) -> Option<S
     })
 }
 
-pub(crate) fn is_whitelisted(config: &Config, word: &str) -> bool {
+/// Whether `peer` must not learn what `word` tells. These words show paths whatever their ACLs, or
+/// session ids, which are all it takes to join a session. So unless a whitelist allows them, they
+/// are for this machine, and not for a server that requires a login.
+pub(crate) fn is_withheld(config: &Config, word: &str, peer: IpAddr) -> bool {
+    let is_trusted = peer.is_loopback() && config.state.required_schemes.is_empty();
+    let is_allowed = is_whitelisted(config, word) && (is_trusted || config.has_whitelist());
+    matches!(word, "cons" | "dump" | "wchc" | "wchp") && !is_allowed
+}
+
+fn is_whitelisted(config: &Config, word: &str) -> bool {
     let whitelist = config.monitoring.whitelist.as_ref();
     word == "srvr" || whitelist.is_none_or(|words| words.iter().any(|listed| listed == word))
 }
@@ -257,4 +273,19 @@ fn hex(session: i64) -> String {
 /// A client can watch a path with a line break in it, which must not pass for a line of ours.
 fn text(raw: impl AsRef<str>) -> String {
     raw.as_ref().replace(char::is_control, "\u{fffd}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn another_machine_sees_sessions_only_if_a_whitelist_says_so() {
+        let (near, far) = (IpAddr::from([127, 0, 0, 1]), IpAddr::from([192, 0, 2, 1]));
+        let listed = Config::default().set("4lw.commands.whitelist", "*").unwrap();
+        assert!(is_withheld(&Config::default(), "dump", far));
+        assert!(!is_withheld(&Config::default(), "mntr", far));
+        assert!(!is_withheld(&Config::default(), "dump", near));
+        assert!(!is_withheld(&listed, "dump", far));
+    }
 }

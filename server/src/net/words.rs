@@ -15,11 +15,15 @@ pub(super) async fn answer(mut stream: impl Stream, word: String, mask: i64, adm
         return;
     };
     let (engine, member, asked) = (Arc::clone(&admission.engine), endpoint.member, word.clone());
-    let write = move || monitor::four_letter(engine.report(member), &asked, mask);
-    let answer = match monitor::is_long(&word) {
-        // Clients must not wait while a million watches are listed.
-        true => tokio::task::spawn_blocking(write).await.ok().flatten(),
-        false => write(),
+    let peer = admission.peer().ip();
+    let write = move || monitor::four_letter(engine.report(member), &asked, mask, peer);
+    let (answer, turn) = match monitor::is_long(&word) {
+        true => match admission.engine.turn_to_list().await {
+            // Clients must not wait while a million watches are listed.
+            Ok(turn) => (tokio::task::spawn_blocking(write).await.ok().flatten(), Some(turn)),
+            Err(reason) => (Some(format!("{word} is not executed because {reason}.\n")), None),
+        },
+        false => (write(), None),
     };
     let Some(answer) = answer else {
         return admission.log_refusal(format_args!("{word:?} is not a four-letter word"));
@@ -28,7 +32,7 @@ pub(super) async fn answer(mut stream: impl Stream, word: String, mask: i64, adm
     if word == "ruok" || admission.engine.synced().await.is_ok() {
         let send = async { stream.write_all(answer.as_bytes()).await.and(stream.flush().await) };
         _ = timeout(admission.engine.config.limits.handshake_timeout, send).await;
-        drop((answer, admission));
+        drop((answer, turn, admission));
         _ = super::sign_off(stream).await;
     }
 }

@@ -109,3 +109,27 @@ fn no_report_holds_a_secret_or_a_nodes_data() {
     assert!(reports.len() > 30 && reports.concat().contains("/secret"));
     assert!(!reports.concat().contains("hunter2"));
 }
+
+#[test]
+fn a_fifth_listing_waits_until_one_of_four_unread_ones_is_given_up() {
+    let server = start(Config::default(), "zoolet.handshakeTimeoutMs=60000");
+    let mut client = Client::connect(server.address()).unwrap();
+    // More than the system's buffers take.
+    for index in 0..20 {
+        client.outcome(&exists(&format!("/{index}{}", "x".repeat(500_000)), true));
+    }
+    let send = |question: &str| {
+        let mut stream = TcpStream::connect(server.address()).unwrap();
+        stream.write_all(question.as_bytes()).unwrap();
+        stream
+    };
+    let http = "GET /commands/wchp HTTP/1.0\r\n\r\n";
+    let mut unread = Vec::from(["wchp", "wchc", http, http].map(send));
+    unread.iter().for_each(|stream| assert_eq!(stream.peek(&mut [0]).unwrap(), 1));
+
+    let fifth = send("dump");
+    assert_eq!(command(server.address(), "ruok")["error"], Value::Null);
+    client.ok(&create_as("/late", b"", CreateMode::EPHEMERAL));
+    unread.pop();
+    assert!(std::io::read_to_string(fifth).unwrap().contains("/late"));
+}
