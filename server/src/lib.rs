@@ -56,8 +56,8 @@ mod version;
 
 pub use config::{Config, ConfigError};
 pub use controls::{
-    ChildInfo, Controls, EndpointInfo, Lifetime, Matches, MemberInfo, NodeInfo, Precondition,
-    SessionFilter, SessionInfo, Stats, WatchInfo,
+    ChildInfo, Controls, EndpointInfo, Fingerprint, Lifetime, Matches, MemberInfo, NodeInfo,
+    Precondition, SessionFilter, SessionInfo, Stats, Subtree, WatchInfo,
 };
 pub use engine::EndpointState;
 pub use engine::gate::{Held, HeldKind};

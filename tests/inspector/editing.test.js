@@ -115,7 +115,7 @@ test("the best match comes first, and a link reveals its node with its number an
   await app.create("/job");
   await open(`#/tree${prefix}0000000678`);
   const selected = page.getByRole("treeitem", { selected: true });
-  await selected.getByText(app.id.slice(-6)).waitFor();
+  await selected.getByText(`…${app.id.slice(-6)}`).waitFor();
   const [number, list] = [
     await selected.getByText("0000000678").boundingBox(),
     await page.getByRole("tree").boundingBox(),

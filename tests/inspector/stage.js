@@ -19,15 +19,19 @@ export function launchBrowser() {
   return chromium.launch({ executablePath: found });
 }
 
-/** `onEnd` takes what must be undone. Any error on the page, or request that leaves it, fails the test. */
-export async function stage(browser, onEnd, { flags = [], look = {} } = {}) {
-  const server = spawn(process.env.ZOOLET_BIN, ["--listen=127.0.0.1:0", "--stop-with-stdin", ...flags], {
+async function startServer(listen, flags) {
+  const server = spawn(process.env.ZOOLET_BIN, [`--listen=${listen}`, "--stop-with-stdin", ...flags], {
     stdio: ["pipe", "pipe", "inherit"],
     env: { ...process.env, RUST_LOG: "error" },
   });
   const { value: ready } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
   assert.ok(ready, "the server did not start");
-  const address = ready.split(" ").at(-1);
+  return { server, address: ready.split(" ").at(-1) };
+}
+
+/** `onEnd` takes what must be undone. Any error on the page, or request that leaves it, fails the test. */
+export async function stage(browser, onEnd, { flags = [], look = {} } = {}) {
+  let { server, address } = await startServer("127.0.0.1:0", flags);
   const page = await browser.newPage(look);
   page.setDefaultTimeout(60_000);
   const [complaints, clients] = [[], []];
@@ -61,5 +65,13 @@ export async function stage(browser, onEnd, { flags = [], look = {} } = {}) {
     assert.ok(answer.ok, `${route}: ${answer.status}`);
     return answer.status === 204 ? undefined : answer.json();
   }
-  return { server, page, connect, control, open: (place = "") => page.goto(`http://${address}/${place}`) };
+  /** Starts a new process on the same port. */
+  async function restart() {
+    for (const client of clients.splice(0)) client.close();
+    server.stdin.end();
+    await once(server, "exit");
+    ({ server } = await startServer(address, flags));
+  }
+  const open = (place = "") => page.goto(`http://${address}/${place}`);
+  return { server, page, connect, control, restart, open };
 }

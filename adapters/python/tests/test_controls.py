@@ -70,6 +70,22 @@ def test_a_subtree_is_made_counted_and_deleted(zookeeper):
     assert zookeeper.node("/").children == ["zookeeper"]
 
 
+def test_a_fingerprint_guards_a_node_or_a_subtree(zookeeper):
+    zookeeper.create_node("/a/b", parents=True)
+    seen, leaf = zookeeper.subtree("/a"), zookeeper.node("/a/b").fingerprint
+    assert (seen.count, seen.paths) == (2, ["/a", "/a/b"])
+    zookeeper.set_data("/a/b", "new", fingerprint=leaf)
+
+    with pytest.raises(ZooletError, match="has changed"):
+        zookeeper.set_data("/a/b", "stale", fingerprint=leaf)
+    with pytest.raises(ZooletError, match="has changed"):
+        zookeeper.set_acl("/a/b", ["world:anyone:r"], fingerprint=leaf)
+    with pytest.raises(ZooletError, match="has changed"):
+        zookeeper.delete_node("/a", recursive=True, fingerprint=seen.fingerprint)
+    zookeeper.delete_node("/a", recursive=True, fingerprint=zookeeper.subtree("/a").fingerprint)
+    assert zookeeper.node("/").children == ["zookeeper"]
+
+
 def test_a_fixture_adds_to_the_tree_or_replaces_it(zookeeper, tmp_path):
     zookeeper.create_node("/kept")
     zookeeper.load_fixture({"/added": b"\xff"})

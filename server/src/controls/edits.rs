@@ -8,8 +8,8 @@ use zoolet_protocol::{
     path,
 };
 
-use super::Controls;
 use super::nodes::{check_path, missing, paths_from};
+use super::{Controls, Fingerprint};
 use crate::engine::{Core, journalling};
 use crate::error::ControlError;
 use crate::hex;
@@ -28,19 +28,49 @@ const ANY_VERSION: i32 = -1;
 pub struct Precondition {
     /// Only if the data has this version.
     version: Option<i32>,
-    /// Only if the node has this czxid, and so has not been deleted and created again.
+    /// Only if the node has this czxid.
     #[serde(deserialize_with = "hex::optional_zxid")]
     #[cfg_attr(feature = "http", param(value_type = Option<String>))]
     czxid: Option<Zxid>,
+    /// Only if the node has this fingerprint, or for a recursive delete its subtree.
+    #[cfg_attr(feature = "http", param(value_type = Option<String>))]
+    fingerprint: Option<Fingerprint>,
+    /// The mzxid and mtime. A version can come round again after a restore or a restart.
+    #[serde(skip)]
+    last_write: Option<(Zxid, i64)>,
 }
 
 impl Precondition {
     /// It is still the node that had this `stat`, and its data has not been set since.
     pub fn unchanged_since(stat: &Stat) -> Self {
-        Self { version: Some(stat.version), czxid: Some(stat.czxid) }
+        Self {
+            version: Some(stat.version),
+            czxid: Some(stat.czxid),
+            fingerprint: None,
+            last_write: Some((stat.mzxid, stat.mtime)),
+        }
+    }
+
+    /// It is as [`node`](Controls::node) showed it, or for a recursive delete as
+    /// [`subtree`](Controls::subtree) did. No restart, restore or new fixture can fool this.
+    pub fn fingerprint(fingerprint: Fingerprint) -> Self {
+        Self { fingerprint: Some(fingerprint), ..Self::default() }
+    }
+
+    fn version(version: Option<i32>) -> Self {
+        Self { version, ..Self::default() }
     }
 
     fn check(self, tree: &Tree, path: &str) -> Result<(), ControlError> {
+        self.check_stat(tree, path)?;
+        let actual = || tree.get(path).map(|node| Fingerprint::of_node(path, node));
+        if self.fingerprint.is_some_and(|seen| Some(seen) != actual()) {
+            return Err(changed(path));
+        }
+        Ok(())
+    }
+
+    fn check_stat(self, tree: &Tree, path: &str) -> Result<(), ControlError> {
         let stat = tree.get(path).ok_or_else(|| missing(path))?.stat();
         if self.czxid.is_some_and(|czxid| czxid != stat.czxid) {
             let reason = format!("{path} has been created again, and has czxid {}", stat.czxid);
@@ -49,6 +79,9 @@ impl Precondition {
         match self.version {
             Some(version) if version != ANY_VERSION && version != stat.version => {
                 Err(refusal(ErrorCode::BAD_VERSION, path))
+            }
+            _ if self.last_write.is_some_and(|seen| seen != (stat.mzxid, stat.mtime)) => {
+                Err(changed(path))
             }
             _ => Ok(()),
         }
@@ -109,7 +142,7 @@ impl Controls {
         data: impl AsRef<[u8]>,
         version: Option<i32>,
     ) -> Result<(), ControlError> {
-        self.set_data_if(path, Some(data.as_ref()), Precondition { version, czxid: None })
+        self.set_data_if(path, Some(data.as_ref()), Precondition::version(version))
     }
 
     /// As [`set_data`](Self::set_data), where `None` is null data.
@@ -142,10 +175,28 @@ impl Controls {
         acl: &[impl AsRef<str>],
         version: Option<i32>,
     ) -> Result<(), ControlError> {
+        self.set_acl_if(path, acl, version, Precondition::default())
+    }
+
+    /// As [`set_acl`](Self::set_acl), if the node also meets a precondition.
+    ///
+    /// # Errors
+    ///
+    /// As `set_acl`, or if the precondition fails.
+    pub fn set_acl_if(
+        &self,
+        path: &str,
+        acl: &[impl AsRef<str>],
+        version: Option<i32>,
+        precondition: Precondition,
+    ) -> Result<(), ControlError> {
         let acl = parse_acl(acl).map_err(|reason| ControlError::invalid("acl", reason))?;
         let (acl, version) = (Some(acl.to_vec()), version.unwrap_or(ANY_VERSION));
         let request = Request::SetAcl { path: Some(path.into()), acl, version };
-        self.edit(path, |core| self.write(core, path, &request))
+        self.edit(path, |core| {
+            precondition.check(core.state.tree(), path)?;
+            self.write(core, path, &request)
+        })
     }
 
     /// Deletes a node.
@@ -154,7 +205,7 @@ impl Controls {
     ///
     /// If there is no such node, or it has children or another `version`.
     pub fn delete_node(&self, path: &str, version: Option<i32>) -> Result<(), ControlError> {
-        self.delete_node_if(path, Precondition { version, czxid: None })
+        self.delete_node_if(path, Precondition::version(version))
     }
 
     /// Deletes a node.
@@ -187,11 +238,16 @@ impl Controls {
         descendants_max: Option<usize>,
     ) -> Result<usize, ControlError> {
         self.edit(path, |core| {
-            precondition.check(core.state.tree(), path)?;
+            let tree = core.state.tree();
+            precondition.check_stat(tree, path)?;
             if Tree::BUILT_IN.contains(&path) {
                 return Err(refusal(ErrorCode::BAD_ARGUMENTS, path));
             }
-            let paths = paths_from(core.state.tree(), path)?;
+            let paths = paths_from(tree, path)?;
+            let actual = || Fingerprint::of_nodes(tree, &paths);
+            if precondition.fingerprint.is_some_and(|seen| seen != actual()) {
+                return Err(changed(&format!("{path} or a node below it")));
+            }
             let count = paths.len() - 1;
             if let Some(max) = descendants_max.filter(|max| count > *max) {
                 let reason = format!("{path} has {count} descendants, which is more than {max}");
@@ -256,6 +312,10 @@ fn create<'a>(path: &'a str, data: Option<&'a [u8]>) -> Request<'a> {
 
 fn delete(path: &str) -> Request<'_> {
     Request::Delete { path: Some(path.into()), version: ANY_VERSION }
+}
+
+fn changed(what: &str) -> ControlError {
+    ControlError::Conflict(format!("{what} has changed since it was read"))
 }
 
 pub(super) fn frame_bytes(request: &Request<'_>) -> usize {

@@ -4,6 +4,7 @@ mod checkpoints;
 mod edits;
 mod endpoints;
 mod faults;
+mod fingerprint;
 mod fixtures;
 mod members;
 mod nodes;
@@ -21,8 +22,9 @@ use tokio_util::sync::CancellationToken;
 
 pub use edits::Precondition;
 pub use endpoints::EndpointInfo;
+pub use fingerprint::Fingerprint;
 pub use members::MemberInfo;
-pub use nodes::{ChildInfo, Lifetime, NodeInfo};
+pub use nodes::{ChildInfo, Lifetime, NodeInfo, Subtree};
 #[cfg(feature = "http")]
 pub(crate) use nodes::{Data, PAGE};
 pub use search::Matches;

@@ -7,7 +7,7 @@ use serde::ser::{SerializeMap, Serializer};
 use zoolet_protocol::{SessionId, Stat, Zxid, path};
 
 use super::watches::watches_over;
-use super::{Controls, WatchInfo};
+use super::{Controls, Fingerprint, WatchInfo};
 use crate::error::ControlError;
 use crate::hex;
 use crate::notation::{acl_text, sequence_number, text_or_base64};
@@ -49,6 +49,23 @@ pub struct NodeInfo {
     pub watchers: Vec<WatchInfo>,
     /// A page of its children: plain ones by name, then sequential ones by number.
     pub children: Vec<ChildInfo>,
+    /// Lets an edit go ahead only if the node is still as it is here.
+    #[cfg_attr(feature = "http", schema(value_type = String))]
+    pub fingerprint: Fingerprint,
+}
+
+/// A node and all that is below it, as of one moment.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[non_exhaustive]
+pub struct Subtree {
+    /// How many nodes it has, its top included.
+    pub count: usize,
+    /// The first of their paths, sorted.
+    pub paths: Vec<String>,
+    /// Lets a recursive delete go ahead only if none of the nodes has come, gone or changed.
+    #[cfg_attr(feature = "http", schema(value_type = String))]
+    pub fingerprint: Fingerprint,
 }
 
 /// A child in a listing.
@@ -145,6 +162,23 @@ impl Controls {
         tree.walk(path, |_, _| count += 1);
         count.checked_sub(1).ok_or_else(|| missing(path))
     }
+
+    /// What a recursive delete would take, with at most `limit` of the paths.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such node, `limit` is over 100,000, or the paths come to over 64 MiB.
+    pub fn subtree(&self, path: &str, limit: usize) -> Result<Subtree, ControlError> {
+        check_path(path)?;
+        check_limit(limit)?;
+        let tree = self.engine.lock().state.tree().clone();
+        tree.get(path).ok_or_else(|| missing(path))?;
+        let mut paths = paths_from(&tree, path)?;
+        let (count, fingerprint) = (paths.len(), Fingerprint::of_nodes(&tree, &paths));
+        paths.sort_unstable();
+        paths.truncate(limit);
+        Ok(Subtree { count, paths, fingerprint })
+    }
 }
 
 impl NodeInfo {
@@ -166,6 +200,7 @@ impl NodeInfo {
             ttl_ms: if let NodeKind::Ttl { ms } = node.kind() { Some(ms) } else { None },
             watchers,
             children: children(tree, node, page),
+            fingerprint: Fingerprint::of_node(path, node),
         })
     }
 }

@@ -63,6 +63,9 @@ use crate::storage::{Progress, Stager, Storage, StorageError};
 
 pub(crate) struct Engine {
     pub config: Arc<Config>,
+    /// Random, to tell this start of the server from any other.
+    #[cfg(feature = "http")]
+    pub instance: u64,
     pub checkpoints: Mutex<Checkpoints>,
     core: Mutex<Core>,
     /// Wakes the controls that wait for the core to change.
@@ -103,6 +106,8 @@ impl Engine {
             .catch_up_with(state.tree().nodes().map(|node| node.stored().mtime).max().unwrap_or(0));
         let engine = Arc::new(Self {
             checkpoints: Mutex::new(Checkpoints::open(&config).map_err(Arc::new)?),
+            #[cfg(feature = "http")]
+            instance: fastrand::u64(..),
             changed: Condvar::new(),
             registry: Registry::new(),
             fixture: Database::of_tree(fixture),

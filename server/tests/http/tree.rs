@@ -1,7 +1,7 @@
 //! Reading, searching and changing nodes.
 
 use serde_json::{Value, json};
-use zoolet::{Config, ErrorCode, Server};
+use zoolet::{Config, ErrorCode, Precondition, Server};
 use zoolet_protocol::{CreateMode, EventType, Request, WatchMode};
 use zoolet_test_support::requests::*;
 
@@ -29,6 +29,7 @@ fn a_node_is_shown_with_its_owner_and_watchers() {
     let expected = json!({
         "path": "/a b", "data": "<text>", "acl": ["world:anyone:cdrwa"],
         "kind": "ephemeral", "owner": session, "ttlMs": null, "children": [],
+        "fingerprint": server.node("/a b").unwrap().fingerprint,
         "stat": {
             "czxid": "0x2", "mzxid": "0x2", "pzxid": "0x2",
             "ctime": stat.ctime, "mtime": stat.mtime,
@@ -137,6 +138,8 @@ fn a_refused_edit_changes_nothing() {
         ("DELETE /api/tree?path=/a/b&maxDescendants=0", "", 400, "needs recursive"),
         ("DELETE /api/tree?path=/&recursive=true", "", 400, "built in"),
         ("DELETE /api/tree?path=/a/b&czxid=new", "", 400, "czxid: \"new\" is not a zxid"),
+        ("DELETE /api/tree?path=/a/b&fingerprint=1", "", 400, "fingerprint: \"1\" is not a"),
+        ("GET /api/tree/subtree?path=/x", "", 404, "no node /x"),
         ("POST /api/tree?path=/a/x/y&parents=true", &huge, 400, "jute.maxbuffer"),
         ("GET /api/tree/index?path=/", "", 400, "no parent"),
         ("GET /api/tree/descendants?path=/x", "", 404, "no node /x"),
@@ -171,6 +174,63 @@ fn a_czxid_tells_a_node_from_a_later_one_of_its_name() {
     assert_eq!(node.data.unwrap(), b"second");
     done(&server, &format!("PUT /api/tree?path=/a&czxid={}", node.stat.czxid), r#"{"data": null}"#);
     assert_eq!(server.node("/a").unwrap().data, None);
+}
+
+#[test]
+fn a_fingerprint_tells_nodes_apart_that_have_the_same_czxid_and_version() {
+    let server = with_fixture(Config::default(), "/a: first");
+    let seen = server.node("/a").unwrap();
+    server.replace_tree("/a: other").unwrap();
+    let now = server.node("/a").unwrap().stat;
+    assert_eq!((now.czxid, now.version), (seen.stat.czxid, seen.stat.version));
+    for (line, body) in [
+        ("PUT /api/tree?", r#"{"data": ""}"#),
+        ("PUT /api/tree/acl?", r#"{"acl": ["world:anyone:r"]}"#),
+        ("DELETE /api/tree?", ""),
+        ("DELETE /api/tree?recursive=true&", ""),
+    ] {
+        let line = |fingerprint| format!("{line}path=/a&fingerprint={fingerprint}");
+        server.replace_tree("/a: other").unwrap();
+        call(&server, &line(seen.fingerprint), body).is_refusal(409, "has changed");
+        done(&server, &line(server.node("/a").unwrap().fingerprint), body);
+    }
+}
+
+#[test]
+fn a_version_that_comes_round_again_after_a_restore_is_not_taken_for_unchanged() {
+    let server = with_fixture(Config::default(), "/a: first");
+    server.checkpoint("start").unwrap();
+    server.set_data("/a", "seen", None).unwrap();
+    let unchanged = || Precondition::unchanged_since(&server.node("/a").unwrap().stat);
+    let stale = unchanged();
+    server.restore("start").unwrap();
+    server.set_data("/a", "unseen", None).unwrap();
+    assert!(server.delete_node_if("/a", stale).is_err());
+    server.delete_node_if("/a", unchanged()).unwrap();
+}
+
+#[test]
+fn a_subtrees_fingerprint_covers_every_node_in_it_and_no_other() {
+    let server = with_fixture(Config::default(), "/a/b/c:\n/a/d:");
+    let listed = get(&server, "/api/tree/subtree?path=/a&limit=3");
+    assert_eq!((&listed["count"], &listed["paths"]), (&json!(4), &json!(["/a", "/a/b", "/a/b/c"])));
+    let unchanged = || Precondition::fingerprint(server.subtree("/a", 0).unwrap().fingerprint);
+    let replace = |old, new| server.delete_node(old, None).and(server.create_node(new, ""));
+    let changes: [&dyn Fn() -> _; 4] = [
+        &|| replace("/a/d", "/a/e"),
+        &|| replace("/a/b/c", "/a/b/c"),
+        &|| server.set_data("/a/b/c", "new", None),
+        &|| server.set_acl("/a/b/c", &["world:anyone:r"], None),
+    ];
+    for change in changes {
+        let seen = unchanged();
+        change().unwrap();
+        let refusal = server.delete_recursively("/a", seen, None).unwrap_err();
+        assert_eq!(refusal.to_string(), "/a or a node below it has changed since it was read");
+    }
+    let seen = unchanged();
+    server.create_node("/ab", "").unwrap();
+    assert_eq!(server.delete_recursively("/a", seen, None).unwrap(), 4);
 }
 
 #[test]

@@ -14,6 +14,7 @@ from ._types import (
     OldestRelease,
     Session,
     Stats,
+    Subtree,
     Watch,
 )
 
@@ -30,6 +31,7 @@ __all__ = [
     "Server",
     "Session",
     "Stats",
+    "Subtree",
     "WaitTimeout",
     "Watch",
     "ZooletError",

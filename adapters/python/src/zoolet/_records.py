@@ -89,6 +89,7 @@ def read_node(json: Json) -> Node:
         children=[child["name"] for child in json["children"]],
         watchers=[read_watch(watch) for watch in json["watchers"]],
         czxid=read_id(json["stat"]["czxid"]),
+        fingerprint=json["fingerprint"],
     )
 
 

@@ -49,6 +49,18 @@ class Node:
     watchers: list[Watch]
     czxid: int = field(default=0, compare=False)
     """The transaction that created it, which tells it from an earlier node at its path."""
+    fingerprint: str = field(default="", compare=False)
+    """Lets an edit go ahead only if the node is still as it is here."""
+
+
+@dataclass(frozen=True)
+class Subtree:
+    """A node and all that is below it: `count` nodes, and the first of their paths, sorted."""
+
+    count: int
+    paths: list[str]
+    fingerprint: str
+    """Lets a recursive delete go ahead only if none of the nodes has come, gone or changed."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 mod document;
 mod handler;
+mod instance;
 mod request;
 mod table;
 
@@ -11,6 +12,7 @@ use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Query, RawPathParams};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
+use axum::middleware::from_fn;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, get, on};
 use axum::{Extension, Json, Router};
@@ -30,7 +32,7 @@ pub(super) fn router() -> Router {
         let describe = async || Json(document::document(&CONTROLS));
         let router = CONTROLS.iter().fold(Router::new(), add).route(document::PATH, get(describe));
         // The body has been read, within the server's own limit, before it comes here.
-        router.layer(DefaultBodyLimit::disable())
+        router.layer(DefaultBodyLimit::disable()).layer(from_fn(instance::check))
     });
     ROUTER.clone()
 }

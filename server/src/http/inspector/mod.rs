@@ -24,8 +24,8 @@ const FILES: &[(&str, &str, &str)] = files! {
     "image/svg+xml": "icon.svg";
     "text/css; charset=utf-8": "theme.css" "layout.css";
     "text/javascript; charset=utf-8": "api.js" "app.js" "chart.js" "data.js" "dialog.js" "dom.js"
-        "edit.js" "endpoints.js" "faults.js" "finding.js" "journal.js" "links.js" "members.js"
-        "node.js" "rule-form.js" "sessions.js" "timeline.js" "tree.js";
+        "drafts.js" "edit.js" "endpoints.js" "faults.js" "finding.js" "journal.js" "links.js"
+        "members.js" "node.js" "rule-form.js" "sessions.js" "timeline.js" "tree.js";
 };
 
 pub(super) fn routes() -> Router {

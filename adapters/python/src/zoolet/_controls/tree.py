@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from .._options import FilePath, Tree, fixture_bytes
 from .._records import read_node, write_data, write_optional_id
 from .._routes import Routes
-from .._types import Matches, Node
+from .._types import Matches, Node, Subtree
 
 Data = bytes | str | None
 
@@ -25,6 +25,11 @@ class TreeControls:
         """How many nodes are below a node."""
         return int(self._routes.call("GET", "tree/descendants", path=path)["count"])
 
+    def subtree(self, path: str, *, limit: int = 1000) -> Subtree:
+        """What a recursive delete would take, with at most `limit` of the paths."""
+        answer = self._routes.call("GET", "tree/subtree", path=path, limit=limit)
+        return Subtree(answer["count"], answer["paths"], answer["fingerprint"])
+
     def search(self, text: str, *, limit: int = 1000, ranked: bool = False) -> Matches:
         """The paths that hold `text`, in any letter case. `ranked` puts the closest first."""
         answer = self._routes.call("GET", "tree/search", text=text, limit=limit, ranked=ranked)
@@ -35,17 +40,37 @@ class TreeControls:
         self._routes.call("POST", "tree", write_data(data), path=path, parents=parents)
 
     def set_data(
-        self, path: str, data: Data, *, version: int | None = None, czxid: int | None = None
+        self,
+        path: str,
+        data: Data,
+        *,
+        version: int | None = None,
+        czxid: int | None = None,
+        fingerprint: str | None = None,
     ) -> None:
-        """Replaces a node's data. With a `version` or a `czxid`, only if the node has it."""
-        created = write_optional_id(czxid)
+        """Replaces a node's data. With a `version`, `czxid` or `fingerprint`, only if it has that."""
         self._routes.call(
-            "PUT", "tree", write_data(data), path=path, version=version, czxid=created
+            "PUT",
+            "tree",
+            write_data(data),
+            path=path,
+            version=version,
+            czxid=write_optional_id(czxid),
+            fingerprint=fingerprint,
         )
 
-    def set_acl(self, path: str, acl: Sequence[str], *, version: int | None = None) -> None:
+    def set_acl(
+        self,
+        path: str,
+        acl: Sequence[str],
+        *,
+        version: int | None = None,
+        fingerprint: str | None = None,
+    ) -> None:
         """Replaces a node's ACL by entries such as `world:anyone:r`."""
-        self._routes.call("PUT", "tree/acl", {"acl": acl}, path=path, version=version)
+        self._routes.call(
+            "PUT", "tree/acl", {"acl": acl}, path=path, version=version, fingerprint=fingerprint
+        )
 
     def delete_node(
         self,
@@ -53,16 +78,21 @@ class TreeControls:
         *,
         version: int | None = None,
         czxid: int | None = None,
+        fingerprint: str | None = None,
         recursive: bool = False,
         max_descendants: int | None = None,
     ) -> None:
-        """Deletes a childless node, or with `recursive` a subtree of up to `max_descendants`."""
+        """Deletes a childless node, or with `recursive` a subtree of up to `max_descendants`.
+
+        `fingerprint` is the one from `node`, or with `recursive` the one from `subtree`.
+        """
         self._routes.call(
             "DELETE",
             "tree",
             path=path,
             version=version,
             czxid=write_optional_id(czxid),
+            fingerprint=fingerprint,
             recursive=recursive,
             maxDescendants=max_descendants,
         )

@@ -46,6 +46,14 @@ pub fn controls() -> Vec<Control> {
             .returns(View::Field("count"), |controls, input| {
                 Ok(Descendants { count: controls.count_descendants(&input.text("path")?)? })
             }),
+        get("/api/tree/subtree", "subtree")
+            .about("List what a recursive delete would take, with the fingerprint that guards it")
+            .with(path())
+            .with(limit())
+            .returns(View::Json, |controls, input| {
+                let limit = input.get::<Option<_>>("limit")?.unwrap_or(PAGE);
+                controls.subtree(&input.text("path")?, limit)
+            }),
         get("/api/tree/search", "search")
             .about("List the paths that hold some text")
             .with(Field::required("text", Kind::Text, "What a path must hold, in any letter case"))
@@ -85,9 +93,15 @@ pub fn controls() -> Vec<Control> {
                 Field::optional("version", Kind::Integer, "Only at this aversion of the ACL")
                     .in_query(),
             )
+            .with(
+                Field::optional("fingerprint", Kind::Text, "Only if the node has this fingerprint")
+                    .in_query(),
+            )
             .does(|controls, input| {
                 let acl: Vec<String> = input.get("acl")?;
-                controls.set_acl(&input.text("path")?, &acl, input.get("version")?)
+                let seen: Option<_> = input.get("fingerprint")?;
+                let only_if = seen.map(Precondition::fingerprint).unwrap_or_default();
+                controls.set_acl_if(&input.text("path")?, &acl, input.get("version")?, only_if)
             }),
         delete("/api/tree", "delete_node")
             .command("delete")

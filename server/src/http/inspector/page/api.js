@@ -5,8 +5,9 @@
 /** @typedef {{ version: number, czxid: string, numChildren: number, dataLength: number } & Record<string, string | number>} Stat */
 /**
  * @typedef {{ path: string, data?: string | null, base64?: string, stat: Stat, acl: string[], kind: string,
- *   owner: string | null, ttlMs: number | null, watchers: Watch[], children: ChildInfo[] }} NodeInfo
+ *   owner: string | null, ttlMs: number | null, watchers: Watch[], children: ChildInfo[], fingerprint: string }} NodeInfo
  */
+/** @typedef {{ count: number, paths: string[], fingerprint: string }} Subtree */
 /**
  * @typedef {{ id: string, timeoutMs: number, address: string | null, partitioned: boolean,
  *   ephemerals: string[], watches: Watch[], ephemeralCount: number, watchCount: number,
@@ -50,6 +51,29 @@ export const token = {
   set: (value) => sessionStorage.setItem("token", value),
 };
 
+const INSTANCE = "Zoolet-Instance";
+
+/** Which start of the server the page shows. Changes go only to that one, since a later one reuses ids. */
+export const shown = { instance: "" };
+
+/**
+ * @param {string} method
+ * @param {string} route what follows `/api/`
+ * @param {Record<string, string | number | boolean>} query
+ * @param {object} [body]
+ */
+async function send(method, route, query, body) {
+  const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
+  // A header holds bytes, each written as one character.
+  const bytes = String.fromCharCode(...new TextEncoder().encode(token.get() ?? ""));
+  const headers = new Headers(bytes ? { Authorization: `Bearer ${bytes}` } : {});
+  if (method !== "GET") headers.set(INSTANCE, shown.instance);
+  const response = await fetch(`/api/${route}?${search}`, { method, headers, body: JSON.stringify(body) });
+  const answer = response.status === 204 ? null : await response.json();
+  if (!response.ok) throw new Refusal(response.status, answer.error);
+  return { answer, instance: response.headers.get(INSTANCE) ?? "" };
+}
+
 /**
  * @param {string} method
  * @param {string} route what follows `/api/`
@@ -57,16 +81,11 @@ export const token = {
  * @param {object} [body]
  * @returns {Promise<any>}
  */
-export async function call(method, route, query = {}, body = undefined) {
-  const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
-  // A header holds bytes, each written as one character.
-  const bytes = String.fromCharCode(...new TextEncoder().encode(token.get() ?? ""));
-  const headers = new Headers(bytes ? { Authorization: `Bearer ${bytes}` } : {});
-  const response = await fetch(`/api/${route}?${search}`, { method, headers, body: JSON.stringify(body) });
-  const answer = response.status === 204 ? null : await response.json();
-  if (!response.ok) throw new Refusal(response.status, answer.error);
-  return answer;
-}
+export const call = async (method, route, query = {}, body = undefined) =>
+  (await send(method, route, query, body)).answer;
+
+/** @returns {Promise<{ answer: Stats, instance: string }>} */
+export const readStats = () => send("GET", "stats", {});
 
 /**
  * The answer, or the refusal if the fault lies in what was asked for.

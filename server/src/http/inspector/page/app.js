@@ -1,6 +1,6 @@
 // The frame around the views, and the loop that keeps them live.
 
-import { call, explain, Refusal, token } from "./api.js";
+import { call, explain, Refusal, readStats, shown, token } from "./api.js";
 import { charts, sample } from "./chart.js";
 import { actionButton } from "./dialog.js";
 import { empty, field, h, refresh, update, values } from "./dom.js";
@@ -46,13 +46,14 @@ async function load() {
   const [turn, startedMs] = [++loads, performance.now()];
   const view = VIEWS.find(({ name }) => name === place().view) ?? VIEWS[0];
   const staleTimer = setTimeout(() => turn > drawn && markStale(true), STALE_MS);
-  const [stats, content] = await Promise.all([call("GET", "stats"), view.load()]).catch((error) => [
-    undefined,
-    blocked(error),
-  ]);
+  // The instance is read first, so that a restart in between cannot pass old ids off as new.
+  const { stats, instance, content } = await readStats()
+    .then(async ({ answer, instance }) => ({ stats: answer, instance, content: await view.load() }))
+    .catch((error) => ({ stats: undefined, instance: shown.instance, content: blocked(error) }));
   clearTimeout(staleTimer);
   if (turn !== loads) return;
   drawn = turn;
+  shown.instance = instance;
   markStale(false);
   if (stats) sample(stats);
   const key = stats ? `${view.name} ${view.load !== treeView && visits}` : "blocked";

@@ -2,32 +2,31 @@
 
 import { explain } from "./api.js";
 import { h, refresh, values } from "./dom.js";
-
-/** What was typed in the form that was last closed without acting. */
-let draft = { title: "", typed: /** @type {Record<string, string>} */ ({}) };
+import { drafts } from "./drafts.js";
 
 /**
- * Opens a form, which stays open with all that was typed for as long as `act` is refused. If it is
- * closed instead, it opens with that text the next time.
+ * Opens a form, which stays open with all that was typed for as long as `act` is refused. With
+ * `keep`, the text is a draft until `act` succeeds, and the form opens with it the next time.
  * @param {string} title
  * @param {string} verb
  * @param {Element[]} content
  * @param {(typed: Record<string, string>) => Promise<unknown>} act
+ * @param {{ key: string, onDiscard?: () => void }} [keep]
  */
-export function ask(title, verb, content, act) {
+export function ask(title, verb, content, act, keep) {
   const problem = h("p.notice.bad", { role: "alert" });
   const submit = h("button.primary", {}, verb);
-  let isDone = false;
   /** @param {SubmitEvent} event */
   const onsubmit = async (event) => {
     event.preventDefault();
     submit.toggleAttribute("disabled", true);
     try {
       await act(values(form));
-      isDone = true;
+      if (keep) drafts.delete(keep.key);
       dialog.close();
     } catch (error) {
-      problem.textContent = explain(error);
+      if (dialog.open) problem.textContent = explain(error);
+      else tell(verb, error);
     }
     submit.toggleAttribute("disabled", false);
     refresh();
@@ -36,21 +35,33 @@ export function ask(title, verb, content, act) {
   const form = /** @type {HTMLFormElement} */ (
     h("form.stack", { onsubmit }, h("h1", {}, title), content, problem, buttons)
   );
-  const fresh = values(form);
-  if (draft.title === title) restoreDraft(form, fresh);
+  if (keep) keepDraft(form, keep.key, keep.onDiscard);
   const dialog = open(title, form);
-  dialog.addEventListener("close", () => {
-    const typed = values(form);
-    if (!isDone && JSON.stringify(typed) !== JSON.stringify(fresh)) draft = { title, typed };
-    else if (draft.title === title) draft = { title: "", typed: {} };
-  });
 }
 
 /**
+ * Fills the form from its draft, hidden fields too, and stores each change to it.
  * @param {HTMLFormElement} form
- * @param {Record<string, string>} fresh
+ * @param {string} key
+ * @param {() => void} [onDiscard]
  */
-function restoreDraft(form, fresh) {
+function keepDraft(form, key, onDiscard) {
+  const [fresh, draft] = [values(form), drafts.get(key)];
+  const warning = h("p.notice.warn", { role: "status" });
+  const store = () => {
+    const typed = values(form);
+    const isFresh = JSON.stringify(typed) === JSON.stringify(fresh);
+    if (isFresh) drafts.delete(key);
+    const isStored = isFresh || drafts.set(key, typed);
+    warning.textContent = isStored
+      ? ""
+      : "The browser has no room for this draft, so a reload would lose it.";
+  };
+  form.addEventListener("input", store);
+  form.addEventListener("change", store);
+  form.lastElementChild?.before(warning);
+  if (!draft) return;
+
   /** @param {Record<string, string>} typed */
   const fill = (typed) => {
     for (const [name, value] of Object.entries(typed))
@@ -58,7 +69,9 @@ function restoreDraft(form, fresh) {
   };
   const onclick = () => {
     fill(fresh);
+    store();
     note.remove();
+    onDiscard?.();
   };
   const note = h(
     "div.notice.info.row",
@@ -66,8 +79,18 @@ function restoreDraft(form, fresh) {
     h("span.grow", {}, "This is what you typed last time, and did not save."),
     h("button.small", { type: "button", onclick }, "Discard it"),
   );
-  fill(draft.typed);
+  fill(draft);
   form.firstElementChild?.after(note);
+}
+
+/**
+ * @param {string} action
+ * @param {unknown} error
+ */
+function tell(action, error) {
+  const title = `${action} failed`;
+  const buttons = h("div.row.end", {}, cancel("Close"));
+  open(title, h("div.stack", {}, h("h1", {}, title), h("p", {}, explain(error)), buttons));
 }
 
 /**
@@ -78,21 +101,10 @@ function restoreDraft(form, fresh) {
  * @param {string | false} [obstacle] why it cannot be used
  */
 export function actionButton(tag, label, act, obstacle = false) {
-  /** @param {unknown} error */
-  const tell = (error) => {
-    const title = `${label} failed`;
-    open(
-      title,
-      h(
-        "div.stack",
-        {},
-        h("h1", {}, title),
-        h("p", {}, explain(error)),
-        h("div.row.end", {}, cancel("Close")),
-      ),
-    );
-  };
-  const onclick = () => act().catch(tell).then(refresh);
+  const onclick = () =>
+    act()
+      .catch((error) => tell(label, error))
+      .then(refresh);
   return h(`${tag}.action`, { onclick, disabled: Boolean(obstacle), title: obstacle }, label);
 }
 

@@ -1,77 +1,148 @@
 // Creating, editing and deleting nodes. A change is refused if the node has moved on meanwhile.
 
-import { call, Refusal } from "./api.js";
+import { call, lookUp, Refusal } from "./api.js";
 import { bytesOf } from "./data.js";
 import { ask } from "./dialog.js";
 import { field, h } from "./dom.js";
+import { drafts } from "./drafts.js";
 import { join, nodeHref, parentOf } from "./links.js";
 
 /** @typedef {import("./api.js").NodeInfo} NodeInfo */
+/** @typedef {import("./api.js").Subtree} Subtree */
 /** @typedef {{ format: string, content: string }} Typed */
 
 const FORMATS = { data: "Text", base64: "Base64", null: "Null" };
+/** In place of the fingerprint of a node that is not there. */
+const ABSENT = "absent";
+
+/** @param {string} path */
+const editKey = (path) => `edit ${path}`;
+/** @param {string} parent */
+const childKey = (parent) => `child ${parent}`;
 
 /** @param {string} parent */
 export function createChild(parent) {
   const name = field("Name", h("input.mono", { name: "name", required: true, autocomplete: "off" }));
   const fields = dataFields({ format: "data", content: "" });
-  ask(`Add a child to ${parent}`, "Create", [name, ...fields], async ({ name, format, content }) => {
+  const note = h("p.quiet", {}, "It will be persistent, and open to all.");
+  /** @param {Record<string, string>} typed */
+  const create = async ({ name, format, content }) => {
     const path = join(parent, name);
     await call("POST", "tree", { path }, body({ format, content }));
     location.hash = nodeHref(path);
-  });
+  };
+  ask(`Add a child to ${parent}`, "Create", [name, ...fields, note], create, { key: childKey(parent) });
 }
 
-/** @param {NodeInfo} node */
-export function editData(node) {
-  let seen = node;
+/**
+ * @param {string} path
+ * @param {NodeInfo} [node] none if it has gone, and only a draft is left
+ */
+export function editData(path, node) {
+  const fields = dataFields(node ? typedOf(node) : { format: "data", content: "" });
+  // A field, so that a draft keeps the fingerprint of the node that it was made from.
+  const origin = h("input", { type: "hidden", name: "origin", value: node?.fingerprint ?? ABSENT });
   const note = h("p.quiet", {}, "It is saved only if no client has changed the node meanwhile.");
   const theirs = h("section.stack.tight");
+  /** The fingerprint of what a refusal has shown. No draft keeps it, since none shows that again. */
+  let offered = "";
+  /** @param {Record<string, string>} typed */
+  const save = async ({ format, content, origin }) => {
+    const fingerprint = offered || origin;
+    try {
+      if (fingerprint === ABSENT)
+        await call("POST", "tree", { path, parents: true }, body({ format, content }));
+      else await call("PUT", "tree", { path, fingerprint }, body({ format, content }));
+    } catch (error) {
+      if (!(error instanceof Refusal && [404, 409].includes(error.status))) throw error;
+      const latest = await findNode(path);
+      if ((latest?.fingerprint ?? ABSENT) === fingerprint) throw error;
+      offered = latest?.fingerprint ?? ABSENT;
+      theirs.replaceChildren(...(latest ? dataNow(latest) : []));
+      const advice = latest
+        ? `${path} has changed since you began. Save again to write over the data shown above.`
+        : `${path} has gone. Save again to create it and any missing parents, persistent and open to all.`;
+      throw new Refusal(error.status, advice);
+    }
+  };
+  const onDiscard = () => {
+    offered = "";
+    theirs.replaceChildren();
+  };
+  ask(`Edit ${path}`, "Save", [...fields, origin, note, theirs], save, { key: editKey(path), onDiscard });
+}
+
+/**
+ * Ways back to the drafts of a node that has gone.
+ * @param {string} path
+ */
+export const draftButtons = (path) =>
+  h(
+    "div.row.end",
+    {},
+    drafts.get(editKey(path)) && h("button", { onclick: () => editData(path) }, "Open your unsaved edit"),
+    drafts.get(childKey(path)) &&
+      h("button", { onclick: () => createChild(path) }, "Open your unsaved child"),
+  );
+
+/**
+ * Lists all that would go, and deletes it only if it is still so.
+ * @param {NodeInfo} seen
+ * @param {Subtree} [refused] what was listed before, if that has changed
+ */
+export async function deleteNode(seen, refused) {
+  const { path } = seen;
+  /** @type {Subtree} */
+  const subtree = await call("GET", "tree/subtree", { path });
+  /** @type {NodeInfo} */
+  const node = await call("GET", "tree", { path, limit: 0 });
+  const { count, paths, fingerprint } = subtree;
+  const hasChanged = node.fingerprint !== seen.fingerprint;
+  const listed = new Set(refused?.paths ?? paths);
+  const lines = paths.map((path) => (listed.has(path) ? path : `${path}  (new)`));
+  if (count > paths.length) lines.push(`and ${(count - paths.length).toLocaleString("en")} more`);
+  const warning = `${hasChanged ? path : `What is below ${path}`} has changed. Nothing was deleted. This is how it is now.`;
+  const content = [
+    h("p.notice.bad", { role: "alert" }, (hasChanged || refused) && warning),
+    ...(hasChanged ? dataNow(node) : []),
+    ...(count > 1 ? [h("pre", { tabindex: 0, "aria-label": "Nodes to delete" }, lines.join("\n"))] : []),
+    h("p.quiet", {}, "Nothing is deleted if a client changes any of this meanwhile. Watchers will be told."),
+  ];
+  const below = count === 2 ? "the node" : `the ${(count - 1).toLocaleString("en")} nodes`;
   ask(
-    `Edit ${node.path}`,
-    "Save",
-    [...dataFields(typedOf(node)), note, theirs],
-    async ({ format, content }) => {
+    count > 1 ? `Delete ${path} and ${below} below it?` : `Delete ${path}?`,
+    "Delete",
+    content,
+    async () => {
       try {
-        await call("PUT", "tree", unchanged(seen), body({ format, content }));
+        await call("DELETE", "tree", { path, recursive: true, fingerprint });
+        location.hash = nodeHref(parentOf(path));
       } catch (error) {
         if (!(error instanceof Refusal && error.status === 409)) throw error;
-        const latest = await call("GET", "tree", { path: node.path, limit: 0 });
-        if (JSON.stringify(unchanged(latest)) === JSON.stringify(unchanged(seen))) throw error;
-        seen = latest;
-        const { format, content } = typedOf(latest);
-        theirs.replaceChildren(
-          h("h2", {}, "Its data now", format === "base64" && ", as base64"),
-          h("pre", { "aria-label": "Its data now" }, format === "null" ? "null" : content),
-        );
-        throw new Refusal(error.status, `${error.message}. Save again to write over the data shown above.`);
+        if ((await call("GET", "tree/subtree", { path, limit: 0 })).fingerprint === fingerprint) throw error;
+        await deleteNode(node, subtree);
       }
     },
   );
 }
 
-/** @param {NodeInfo} node */
-export async function deleteNode(node) {
-  const { path } = node;
-  /** @type {{ count: number }} */
-  const { count } = await call("GET", "tree/descendants", { path });
-  const below = count === 1 ? "the node" : `the ${count.toLocaleString("en")} nodes`;
-  const note = h(
-    "p.quiet",
-    {},
-    "It is deleted only if no client has changed it, or added to the nodes below it. Watchers will be told.",
-  );
-  ask(count > 0 ? `Delete ${path} and ${below} below it?` : `Delete ${path}?`, "Delete", [note], async () => {
-    await call("DELETE", "tree", { ...unchanged(node), recursive: true, maxDescendants: count });
-    location.hash = nodeHref(parentOf(path));
-  });
+/**
+ * @param {string} path
+ * @returns {Promise<NodeInfo | undefined>}
+ */
+async function findNode(path) {
+  const found = await lookUp("tree", { path, limit: 0 });
+  return found instanceof Refusal ? undefined : found;
 }
 
-/**
- * A node that was deleted and made again can have the same version, but not the same czxid.
- * @param {NodeInfo} node
- */
-const unchanged = ({ path, stat }) => ({ path, version: stat.version, czxid: stat.czxid });
+/** @param {NodeInfo} node */
+function dataNow(node) {
+  const { format, content } = typedOf(node);
+  return [
+    h("h2", {}, "Its data now", format === "base64" && ", as base64", format === "null" && " is null"),
+    h("pre", { "aria-label": "Its data now" }, content),
+  ];
+}
 
 /** @param {Typed} typed */
 const body = ({ format, content }) => (format === "null" ? { data: null } : { [format]: content });

@@ -25,22 +25,25 @@ export async function endpointsView() {
 
 function addEndpoint() {
   const name = field("Name", h("input.mono", { name: "name", required: true, autocomplete: "off" }));
-  ask("Add an endpoint on a free port", "Add", [name], (typed) => call("POST", "endpoints", {}, typed));
+  const act = (/** @type {object} */ typed) => call("POST", "endpoints", {}, typed);
+  ask("Add an endpoint on a free port", "Add", [name], act, { key: "endpoint" });
 }
 
 /** @param {import("./api.js").Endpoint} endpoint */
 function row({ index, address, state, name, member }) {
+  // After a reset, the index of an added endpoint goes to the next one that is added.
+  const route = `endpoints/${encodeURIComponent(name ?? index)}`;
   const actions = ["Start", "Stop", "Refuse", "Silence"].map((label) =>
     actionButton(
       "button.small",
       label,
-      () => call("POST", `endpoints/${index}/${label.toLowerCase()}`),
+      () => call("POST", `${route}/${label.toLowerCase()}`),
       ["Refuse", "Silence"].includes(label) && servesThisPage(address),
     ),
   );
   return h(
     "tr",
-    { key: index },
+    { key: route },
     h("td", {}, name ?? index, member != null && h("span.quiet", {}, " of member ", member)),
     h("td.mono", {}, address),
     h("td", {}, h(state === "running" ? "span.badge.good" : "span.badge.bad", {}, state)),

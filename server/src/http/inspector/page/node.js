@@ -4,7 +4,7 @@ import { Refusal } from "./api.js";
 import { dataSection } from "./data.js";
 import { actionButton } from "./dialog.js";
 import { empty, h } from "./dom.js";
-import { createChild, deleteNode, editData } from "./edit.js";
+import { createChild, deleteNode, draftButtons, editData } from "./edit.js";
 import { ancestors, journalHref, nodeHref, nodeLink, parentOf, sessionLink } from "./links.js";
 
 /** @typedef {import("./api.js").NodeInfo} NodeInfo */
@@ -23,12 +23,12 @@ export const kindBadge = (kind) =>
 export function nodePanel(path, node) {
   if (node instanceof Refusal) {
     const advice = node.status === 404 ? "It will show here if a client creates it." : node.message;
-    return h("article.panel", {}, crumbs(path), empty("No such node", advice));
+    return h("article.panel", {}, crumbs(path), empty("No such node", advice), draftButtons(path));
   }
   const { stat, kind } = node;
   const buttons = [
     h("button", { onclick: () => createChild(path), disabled: kind === "ephemeral" }, "Add child"),
-    h("button", { onclick: () => editData(node) }, "Edit"),
+    h("button", { onclick: () => editData(path, node) }, "Edit"),
     actionButton(
       "button.danger",
       "Delete",

@@ -44,7 +44,8 @@ export function ruleForm() {
    * @param {string} name
    * @param {import("./dom.js").Attributes} more
    */
-  const number = (name, more) => h("input", { name, type: "number", min: 0, ...more });
+  const number = (name, more) =>
+    h("input", { name, type: "number", min: 0, max: Number.MAX_SAFE_INTEGER, ...more });
   const detail =
     action === "delay"
       ? field("Milliseconds", number("delayMs", { value: 1000, required: true }))

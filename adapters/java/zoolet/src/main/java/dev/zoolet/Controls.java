@@ -291,6 +291,16 @@ abstract class Controls {
         return get("tree/descendants" + at(path).query()).get("count").getAsInt();
     }
 
+    /** What a recursive delete would take, with the first 1,000 paths. */
+    public Subtree subtree(String path) {
+        return new Subtree(get("tree/subtree" + at(path).query()));
+    }
+
+    /** What a recursive delete would take, with at most {@code limit} paths. */
+    public Subtree subtree(String path, int limit) {
+        return new Subtree(get("tree/subtree" + at(path).with("limit", limit).query()));
+    }
+
     /** Finds the paths that hold this text. */
     public Matches search(String text) {
         return new Matches(get("tree/search" + Fields.of("text", text).query()));
@@ -336,6 +346,12 @@ abstract class Controls {
         control.call("PUT", "tree/acl" + at(path).with("version", version).query(), Fields.of("acl", acl.toArray()));
     }
 
+    /** Replaces the ACL of a node, if the node has this {@link Node#fingerprint}. */
+    public void setAcl(String path, List<String> acl, String fingerprint) {
+        Fields node = at(path).with("fingerprint", fingerprint);
+        control.call("PUT", "tree/acl" + node.query(), Fields.of("acl", acl.toArray()));
+    }
+
     /** Deletes a node that has no children. */
     public void deleteNode(String path) {
         deleteNode(path, Precondition.none());
@@ -349,6 +365,11 @@ abstract class Controls {
     /** Deletes a node and all that is below it. */
     public void deleteRecursively(String path) {
         deleteRecursively(path, Precondition.none(), Integer.MAX_VALUE);
+    }
+
+    /** Deletes a node and all that is below it, if it meets a precondition, such as a {@link Subtree#fingerprint}. */
+    public void deleteRecursively(String path, Precondition onlyIf) {
+        deleteRecursively(path, onlyIf, Integer.MAX_VALUE);
     }
 
     /** Deletes a node and all that is below it, if it meets a precondition and has no more descendants than this. */

@@ -69,6 +69,11 @@ public final class Node extends Reply {
         return new NodeStat(json.getAsJsonObject("stat"));
     }
 
+    /** Lets an edit go ahead only if the node is still as it is here. */
+    public String fingerprint() {
+        return json.get("fingerprint").getAsString();
+    }
+
     /** A page of its children: plain ones by name, then sequential ones by number. */
     public List<Child> children() {
         return Json.objects(json.get("children"), Child::new);

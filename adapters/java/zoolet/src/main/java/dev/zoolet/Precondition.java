@@ -18,8 +18,13 @@ public final class Precondition {
         return new Precondition(fields.with("version", version));
     }
 
-    /** This transaction created it, so it has not been deleted and created again. */
+    /** This transaction created it. A server that restarts in memory uses its zxids again. */
     public Precondition czxid(long czxid) {
         return new Precondition(fields.with("czxid", Json.hex(czxid)));
+    }
+
+    /** It has this {@link Node#fingerprint}, or for a recursive delete this {@link Subtree#fingerprint}. */
+    public Precondition fingerprint(String fingerprint) {
+        return new Precondition(fields.with("fingerprint", fingerprint));
     }
 }

@@ -69,6 +69,21 @@ class TreeTest extends WithClients {
     }
 
     @Test
+    void aFingerprintGuardsANodeOrASubtree(ZooletServer server) {
+        server.createNodeWithParents("/a/b", null);
+        Subtree seen = server.subtree("/a");
+        assertEquals(List.of(2, List.of("/a", "/a/b")), List.of(seen.count(), seen.paths()));
+        String leaf = server.node("/a/b").fingerprint();
+        server.setData("/a/b", new byte[1], Precondition.none().fingerprint(leaf));
+
+        assertThrows(ZooletException.class, () -> server.setAcl("/a/b", List.of("world:anyone:r"), leaf));
+        Precondition stale = Precondition.none().fingerprint(seen.fingerprint());
+        assertThrows(ZooletException.class, () -> server.deleteRecursively("/a", stale));
+        server.deleteRecursively("/a", Precondition.none().fingerprint(server.subtree("/a").fingerprint()));
+        assertEquals(List.of("zookeeper"), topLevel(server));
+    }
+
+    @Test
     void aFixtureAddsToTheTreeOrReplacesIt(ZooletServer server) {
         server.createNode("/kept", null);
         server.loadFixture("/added: yes".getBytes(UTF_8));
