@@ -1,3 +1,6 @@
+from pathlib import Path
+from textwrap import dedent
+
 import pytest
 from kazoo.client import KazooClient
 
@@ -19,3 +22,11 @@ def connect(zookeeper):
     for client in clients:
         client.stop()
         client.close()
+
+
+@pytest.fixture
+def write_suite(pytester):
+    """Writes test_suite.py, which can use all that explored.py has."""
+    pytester.makeconftest(Path(__file__).with_name("explored.py").read_text())
+    header = "import threading, unittest, pytest, zoolet\nfrom conftest import *\n"
+    return lambda source: pytester.makepyfile(test_suite=header + dedent(source))

@@ -1,92 +1,150 @@
-"""Exploring one pytest test in this process. `zoolet explore-from-stdin` plans the runs."""
+"""Exploring one pytest test in this process, and reporting it as one test."""
 
-import json
 import os
 import shlex
-from collections.abc import Mapping
-from queue import SimpleQueue
-from threading import Thread
+import warnings
+from collections.abc import Generator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from time import monotonic
 from typing import Any
 
 import pytest
 from _pytest.runner import runtestprotocol
 
-from ._explorer_server import ExplorerServer, offered
-from ._process import interruptible, start_explorer
+from . import _notices
+from ._errors import ZooletError
+from ._explorer import Explorer
+from ._explorer_server import Run
+from ._markers import marker_options
+from ._records import Json
+from ._run import Phase, TestRun
 
-FAILURE_CHARACTERS_MAX = 16 * 1024
+PHASES_BY_METHOD: dict[str, Phase] = {"setup": "setup", "runtest": "call", "teardown": "teardown"}
 
 
-def explore(item: pytest.Item, options: Mapping[str, Any]) -> tuple[bool, str]:
-    """Runs the test and its fixtures once for each plan. Returns whether it passed, and the report."""
-    rerun = shlex.join(
-        ["pytest", f"{os.path.relpath(item.path)}::{item.nodeid.partition('::')[2]}"]
-    )
-    messages: SimpleQueue[dict[str, Any]] = SimpleQueue()
-    running = None
+@dataclass
+class Verdict:
+    """What pytest is shown in the test's place: what each phase raises."""
 
-    def abandon_run() -> None:
-        if running is not None:
-            pytest.fail("the test hangs here")
+    errors: Mapping[Phase, BaseException] = field(default_factory=dict)
+    # The explorer's report, which takes the place of a traceback.
+    report: str | None = None
+    # The search has no answer, which is not the failure that an `xfail` expects.
+    is_inconclusive: bool = False
+    seconds: float = 0
 
-    with interruptible(abandon_run) as interrupt, start_explorer() as explorer:
+    def raise_error(self, phase: Phase) -> None:
+        __tracebackhide__ = True
+        if phase in self.errors:
+            raise self.errors[phase]
 
-        def send(value: object) -> None:
-            assert explorer.stdin
-            explorer.stdin.write(json.dumps(value).encode() + b"\n")
-            explorer.stdin.flush()
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        if report.when == "call":
+            report.duration += self.seconds
+            if self.report:
+                report.longrepr = self.report
+            if self.is_inconclusive:
+                report.outcome = "failed"
+                vars(report).pop("wasxfail", None)
 
-        def receive() -> None:
-            for message in map(json.loads, explorer.stdout or ()):
-                if "abandon" not in message:
-                    messages.put(message)
-                elif message["abandon"] == running:
-                    interrupt()
-            messages.put({"exit": 2, "report": "cannot explore: zoolet has ended"})
 
-        send([f"--rerun={rerun}", *_flags(options)])
-        receiver = Thread(target=receive, daemon=True)
-        receiver.start()
+def explore(item: pytest.Function, nextitem: pytest.Item | None) -> None:
+    """Does the whole of `pytest_runtest_protocol`."""
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    started = monotonic()
+    try:
+        options = marker_options(item, "explore")
+        with closing(Explorer()) as explorer:
+            verdict = _Search(item, explorer, options).finish()
+    except ZooletError as error:
+        verdict = _inconclusive(f"cannot explore: {error}")
+    verdict.seconds = monotonic() - started
+
+    # pytest's own protocol applies the marks, logs the reports, and ends the wider fixtures.
+    for method, phase in PHASES_BY_METHOD.items():
+        setattr(item, method, partial(verdict.raise_error, phase))
+    item.config.pluginmanager.register(verdict)
+    try:
+        runtestprotocol(item, nextitem=nextitem)
+    finally:
+        item.config.pluginmanager.unregister(verdict)
+        del item.setup, item.runtest, item.teardown
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+
+
+class _Search:
+    def __init__(self, item: pytest.Function, explorer: Explorer, options: Mapping[str, Any]):
+        self._item, self._explorer, self._options = item, explorer, options
+        self._markers, self._properties = list(item.own_markers), list(item.user_properties)
+        test = f"{os.path.relpath(item.path)}::{item.nodeid.partition('::')[2]}"
+        self._rerun = shlex.join(["pytest", test])
+        # The explorer's latest. It has sent none until the first run begins.
+        self._message: Json = {}
+        self._notices: list[str] = []
+
+    def finish(self) -> Verdict:
         try:
-            while "run" in (message := messages.get()):
-                running = message["run"]
-                server = ExplorerServer(message["connect"], message["control"], message["token"])
-                with offered(server):
-                    failure = _run(item)
-                running = None
-                send({"run": message["run"], "failure": failure})
+            return self._run_all()
+        except KeyboardInterrupt:
+            if "run" in self._message:
+                report = self._explorer.interrupt()
+                _notices.show(f"The search of {self._item.nodeid} was interrupted.\n{report}")
+            raise
         finally:
-            running = None
-            explorer.kill()
-            receiver.join()
-    return message["exit"] == 0, message["report"]
+            # Only now, or the next run's report would take them.
+            for notice in self._notices:
+                _notices.show(notice)
+
+    def _run_all(self) -> Verdict:
+        first = self._new_run()
+        outcome = first.execute()
+        self._notices = first.notices
+        if first.errors and not first.was_abandoned and not self._message.get("faults"):
+            # It has skipped or failed by itself, and pytest reports that best.
+            return Verdict(first.errors)
+        while "run" in self._message:
+            self._message = self._explorer.answer({"run": self._message["run"], **outcome})
+            if "run" in self._message:
+                # The first run's warnings are shown. Those of hundreds would bury the report.
+                with warnings.catch_warnings(record=True):
+                    outcome = self._new_run().execute()
+        self._item._report_sections.clear()
+        return self._verdict(self._message)
+
+    def _new_run(self) -> TestRun:
+        """pytest keeps a run's state on the item, as it expects only one."""
+        item = self._item
+        item._initrequest()
+        item._report_sections.clear()
+        item.own_markers[:], item.user_properties[:] = self._markers, self._properties
+        # The errors that a unittest case has not yet reported.
+        vars(item).pop("_excinfo", None)
+        if item.cls and self._message:
+            vars(item).pop("_instance", None)
+            item._obj = None
+        return TestRun(item, self._explorer.abandoned, self._begin)
+
+    def _begin(self) -> Run | None:
+        self._message = message = self._message or self._explorer.begin(self._rerun, self._options)
+        return Run(message["explorer"], message["key"]) if "run" in message else None
+
+    def _verdict(self, last: Json) -> Verdict:
+        report = last["report"]
+        if last["exit"] == 0:
+            self._item.add_report_section("call", "zoolet report", report)
+            return Verdict()
+        if last["exit"] == 1:
+            return Verdict({"call": AssertionError(report)}, report)
+        if last.get("skipped") is not None:
+            return Verdict({"call": pytest.skip.Exception(last["skipped"])})
+        if last["exit"] == 2 and "zookeeper_session" in self._item.fixturenames:
+            report += "\nEach run needs a new server, so use the fixture `zookeeper`."
+        return _inconclusive(report)
 
 
-def _run(item: pytest.Item) -> str | None:
-    """The first failure of the set-up, the test or the teardown."""
-    # With the parent as the next item, the fixtures of wider scopes stay up between runs.
-    reports = runtestprotocol(item, log=False, nextitem=item.parent)  # type: ignore[arg-type]
-    # The output of hundreds of runs would bury the report.
-    item._report_sections.clear()
-    for report in reports:
-        if report.skipped and isinstance(report.longrepr, tuple):
-            pytest.skip(report.longrepr[2].removeprefix("Skipped: "))
-        if not report.passed:
-            crash = getattr(report.longrepr, "reprcrash", None)
-            message = crash.message if crash else ""
-            # pytest leaves the type's name out of a bare assertion, and the explorer looks for it.
-            last_line = f"AssertionError: {message}" if message.startswith("assert") else message
-            text = f"{report.longreprtext}\n{last_line.partition(chr(10))[0]}"
-            return text[-FAILURE_CHARACTERS_MAX:]
-    return None
-
-
-def _flags(options: Mapping[str, Any]) -> list[str]:
-    """`allow_errors=True` is `--allow-errors`, and a list repeats its flag."""
-    flags = []
-    for name, given in options.items():
-        flag = "--" + name.replace("_", "-")
-        for value in given if isinstance(given, list | tuple) else [given]:
-            if value is not None and value is not False:
-                flags.append(flag if value is True else f"{flag}={value}")
-    return flags
+def _inconclusive(report: str) -> Verdict:
+    return Verdict({"call": ZooletError(report)}, report, is_inconclusive=True)

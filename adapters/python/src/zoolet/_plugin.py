@@ -1,13 +1,19 @@
 """The pytest plugin, which pytest finds by its entry point."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 import pytest
 
-from ._errors import ZooletError
 from ._exploration import explore
+from ._explorer_server import COMMAND_RUN
+from ._failure import describe
+from ._markers import marker_options
+from ._run import TIMEOUT
 from ._server import Server
+from ._summary import Summary
+
+HAS_FAILED = pytest.StashKey[bool]()
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -17,39 +23,45 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "explore(**flags): look for the fault that breaks the test, as `zoolet explore`"
     )
+    config.pluginmanager.register(Summary(config))
+
+
+def _is_explored(item: pytest.Item) -> bool:
+    """Under the command `zoolet explore`, the command's search covers a marked test too."""
+    runs_tests = not item.config.getoption("setuponly", False)
+    is_marked = isinstance(item, pytest.Function) and bool(item.get_closest_marker("explore"))
+    return is_marked and runs_tests and not COMMAND_RUN
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_runtest_protocol(item: pytest.Item) -> None:
-    """Explores a marked test. pytest then goes on as ever, with the verdict in the test's place."""
-    if not item.get_closest_marker("explore") or item.get_closest_marker("skip"):
-        return
-    try:
-        if "zookeeper_session" in getattr(item, "fixturenames", ()):
-            raise ZooletError("each run needs a new server, so use the fixture `zookeeper`")
-        verdict = explore(item, _marker_options(item, "explore"))
-    except pytest.skip.Exception as skipped:
-        item.add_marker(pytest.mark.skip(reason=str(skipped)))
-        return
-    except (ZooletError, TypeError) as error:
-        verdict = False, f"cannot explore: {error}"
-    item.runtest = lambda: _announce(*verdict)  # type: ignore[method-assign]
+def pytest_runtest_protocol(item: pytest.Function, nextitem: pytest.Item | None) -> bool | None:
+    if not _is_explored(item):
+        return None
+    explore(item, nextitem)
+    return True
 
 
-def _announce(has_passed: bool, report: str) -> None:
-    if not has_passed:
-        pytest.fail(report, pytrace=False)
-    print(report)
+@pytest.hookimpl(tryfirst=True, optionalhook=True)
+def pytest_timeout_set_timer(item: pytest.Item, settings: object) -> bool | None:
+    """pytest-timeout would time the whole search, and may end the process to end a run."""
+    if not _is_explored(item):
+        return None
+    item.stash[TIMEOUT] = settings
+    return True
 
 
-def _marker_options(item: pytest.Item, name: str) -> dict[str, Any]:
-    options: dict[str, Any] = {}
-    for marker in item.iter_markers(name):
-        if marker.args:
-            raise TypeError(f"the {name} marker takes keyword arguments only")
-        # The nearest marker comes first, and wins.
-        options = {**marker.kwargs, **options}
-    return options
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, Any, None]:
+    """Tells the command `zoolet explore` the type of a test's failure."""
+    report = (yield).get_result()
+    if COMMAND_RUN and report.failed and call.excinfo:
+        # A teardown often fails only because the test has.
+        if call.when == "teardown" and HAS_FAILED in item.stash:
+            return
+        item.stash[HAS_FAILED] = True
+        COMMAND_RUN.report_failure(describe(call.excinfo.value, report.longreprtext))
 
 
 @pytest.fixture(scope="session")
@@ -61,7 +73,8 @@ def zoolet_options() -> dict[str, Any]:
 @pytest.fixture
 def zookeeper(request: pytest.FixtureRequest, zoolet_options: dict[str, Any]) -> Iterator[Server]:
     """A new ZooKeeper server for this test. Give clients its `connect_string`."""
-    with Server(**zoolet_options | _marker_options(request.node, "zookeeper")) as server:
+    __tracebackhide__ = True
+    with Server(**zoolet_options | marker_options(request.node, "zookeeper")) as server:
         yield server
     if server._process:
         request.node.add_report_section("teardown", "zoolet log", server._process.log)
@@ -70,5 +83,6 @@ def zookeeper(request: pytest.FixtureRequest, zoolet_options: dict[str, Any]) ->
 @pytest.fixture(scope="session")
 def zookeeper_session(zoolet_options: dict[str, Any]) -> Iterator[Server]:
     """One ZooKeeper server for all tests. It keeps what they leave, until one calls `reset`."""
+    __tracebackhide__ = True
     with Server(**zoolet_options) as server:
         yield server

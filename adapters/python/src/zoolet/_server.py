@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import timedelta
 
-from . import _explorer_server
+from . import _explorer_server, _notices
 from ._controls import Controls
 from ._errors import ZooletError
+from ._explorer_server import ExplorerServer
 from ._options import FilePath, Tree, fixture_file, flags, pair_flags
 from ._process import Process
 from ._records import write_ms
@@ -30,8 +32,8 @@ class Server(Controls):
     """
 
     _process: Process | None = None
-    _explored: _explorer_server.ExplorerServer | None = None
-    _fixture_to_load: FilePath | Tree | None = None
+    _explored: ExplorerServer | None = None
+    _is_closed = False
 
     def __init__(
         self,
@@ -50,8 +52,6 @@ class Server(Controls):
     ) -> None:
         """Starts a server, and returns once it accepts clients.
 
-        Under the explorer it takes the run's server instead, and of its options uses only `fixture`.
-
         Args:
             endpoints: How many ports serve the one tree, for a client to fail over between.
             port: The first endpoint's port. Unless given, it is `clientPort` or else a free one.
@@ -68,9 +68,6 @@ class Server(Controls):
         """
         if endpoints < 1:
             raise ValueError("a server needs at least one endpoint")
-        if explored := _explorer_server.take():
-            self._use(explored, max(endpoints, ensemble or 1), fixture)
-            return
         settings = settings or {}
         host = str(settings.get("clientPortAddress", LOOPBACK))
         if control_token is None and host not in (LOOPBACK, "localhost", "::1"):
@@ -82,8 +79,9 @@ class Server(Controls):
             options = {
                 "--control-listen": f"{LOOPBACK}:0",
                 "--control-token": control_token,
-                "--fixture": file,
-                "--data-dir": data_dir,
+                # The explorer may have another working directory.
+                "--fixture": file and os.path.abspath(file),
+                "--data-dir": data_dir and os.path.abspath(data_dir),
                 "--ensemble": ensemble,
                 "--lag": None if lag is None else f"{write_ms(lag, 'lag')}ms",
                 "--lag-seed": lag_seed,
@@ -91,37 +89,18 @@ class Server(Controls):
             }
             arguments = [f"--listen={_address(host, port)}" for port in ports] + flags(options)
             arguments += pair_flags("--set", settings) + pair_flags("--sasl-user", sasl_users)
-            self._process = Process(arguments)
-        self._control_address = self._process.control_address
+            if run := _explorer_server.current_run:
+                self._explored = ExplorerServer(run, arguments)
+                self._connect_string = self._explored.connect_string
+                self._control_address = self._explored.control_address
+                control_token = self._explored.control_token
+            else:
+                self._process = Process(arguments)
+                self._connect_string = self._process.address
+                self._control_address = self._process.control_address
         self._routes = Routes([self._control_address], control_token)
-        self._connect_string = self._process.address
-        if len(ports) > 1:
+        if self._process and len(ports) > 1:
             self._connect_string = ",".join(each.address for each in self.endpoints()[: len(ports)])
-
-    def _use(
-        self,
-        explored: _explorer_server.ExplorerServer,
-        endpoints: int,
-        fixture: FilePath | Tree | None,
-    ) -> None:
-        if explored.connect_string.count(",") + 1 < endpoints:
-            explored.in_use.release()
-            raise ZooletError(f"the test needs {endpoints} endpoints: explore with that ensemble")
-        self._explored, self._fixture_to_load = explored, fixture
-        self._connect_string = explored.connect_string
-        self._control_address = explored.control_address
-        self._routes = Routes([explored.control_address], explored.control_token)
-        if explored.was_used:
-            self.reset()
-        elif fixture is not None:
-            self.load_fixture(fixture)
-        explored.was_used = True
-
-    def reset(self) -> None:
-        """Returns to the fixture, or to an empty tree. Sessions expire, and fault rules go."""
-        super().reset()
-        if self._fixture_to_load is not None:
-            self.load_fixture(self._fixture_to_load)
 
     @classmethod
     def attach(
@@ -166,12 +145,21 @@ class Server(Controls):
         return f"<zoolet.Server on {self.connect_string}>"
 
     def close(self) -> None:
-        """Stops the server, and raises `ZooletError` if it had failed. A second call does nothing."""
-        if self._process:
-            self._process.stop()
-        if self._explored:
-            self._explored.in_use.release()
-            self._explored = None
+        """Shows the server's `notices` and stops it. A second call does nothing.
+
+        Raises `ZooletError` if the server had failed.
+        """
+        started = self._process or self._explored
+        if self._is_closed or not started:
+            return
+        self._is_closed = True
+        try:
+            # If the server does not answer, `stop` says why.
+            with suppress(ZooletError):
+                for notice in self.notices():
+                    _notices.show(notice)
+        finally:
+            started.stop()
 
     @property
     def connect_string(self) -> str:

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from .. import _notices
 from .._records import read_stats, write_ms
 from .._routes import Routes, segment
 from .._types import OldestRelease, Stats
@@ -14,6 +15,10 @@ class StateControls:
         """How much the server holds, and has done."""
         return read_stats(self._routes.call("GET", "stats"))
 
+    def notices(self) -> list[str]:
+        """Signs that the test has not met what it meant to, such as a rule that never fired."""
+        return list(self._routes.call("GET", "notices"))
+
     def oldest_release(self) -> OldestRelease:
         """The oldest ZooKeeper that has every request sent since the start or the last reset."""
         answer = self._routes.call("GET", "oldest-release")
@@ -25,7 +30,13 @@ class StateControls:
 
     def reset(self) -> None:
         """Returns to the fixture, or to an empty tree. Sessions expire, and fault rules go."""
+        before = self.notices()
         self._routes.call("POST", "reset")
+        # Those that the server still has may yet become untrue, and are shown when it ends.
+        kept = self.notices() if before else []
+        for notice in before:
+            if notice not in kept:
+                _notices.show(notice)
 
     def checkpoint(self, name: str) -> None:
         """Saves the tree under a name."""
