@@ -9,8 +9,8 @@ use super::raw::Port;
 use super::{Config, EndpointConfig, file};
 use crate::platform::Host;
 use crate::state::{
-    ClientAddress, EnsembleSettings, Lag, MEMBERS_MAX, MemberIndex, Membership, PeerAddress,
-    PeerType, ServerSpec,
+    ClientAddress, EnsembleSettings, Groups, Lag, MEMBERS_MAX, MemberIndex, Membership,
+    PeerAddress, PeerType, ServerSpec,
 };
 
 /// Apache has no defaults for these. They are the values of its sample zoo.cfg, in ticks.
@@ -27,6 +27,8 @@ pub(crate) struct EnsembleConfig {
     pub lag: Option<Lag>,
     /// The `server.N` lines of the zoo.cfg and the dynamic file, by `N`.
     pub servers: BTreeMap<i64, ServerSpec>,
+    /// The `group.N` and `weight.N` lines.
+    pub groups: Groups,
     /// `dynamicConfigFile`.
     pub dynamic_file: Option<PathBuf>,
     pub standalone_enabled: bool,
@@ -36,6 +38,10 @@ pub(crate) struct EnsembleConfig {
     pub sync_limit: usize,
     /// `readonlymode.enabled`.
     pub read_only_mode: bool,
+    /// `localSessionsEnabled`.
+    pub local_sessions: bool,
+    /// `localSessionsUpgradingEnabled`.
+    pub upgrades_sessions: bool,
 }
 
 impl Default for EnsembleConfig {
@@ -44,11 +50,14 @@ impl Default for EnsembleConfig {
             size: None,
             lag: None,
             servers: BTreeMap::new(),
+            groups: Groups::default(),
             dynamic_file: None,
             standalone_enabled: true,
             init_limit: 0,
             sync_limit: 0,
             read_only_mode: false,
+            local_sessions: false,
+            upgrades_sessions: false,
         }
     }
 }
@@ -66,6 +75,18 @@ impl EnsembleConfig {
             _ if self.uses_server_lines() => self.servers.keys().map(|id| *id as u8).collect(),
             size => (1..=size.unwrap_or(0).min(MEMBERS_MAX) as u8).collect(),
         }
+    }
+
+    fn complete_groups(&self) -> Parsed<Groups> {
+        let is_observer = |id: u8| {
+            let line = self.servers.get(&id.into()).filter(|_| self.uses_server_lines());
+            line.is_some_and(|line| line.peer_type == PeerType::Observer)
+        };
+        let voters: Vec<_> = self.member_ids().into_iter().filter(|id| !is_observer(*id)).collect();
+        let groups = self.groups.clone().complete(voters.iter().copied());
+        let groups = groups.map_err(|error| error.to_string())?;
+        let can_form = groups.is_empty() || groups.is_quorum(&voters);
+        can_form.then_some(groups).ok_or("even all servers together are no quorum".into())
     }
 
     /// A lone line is what images write for a standalone server, so it describes no larger ensemble.
@@ -116,13 +137,19 @@ impl Config {
         Ok(())
     }
 
-    /// Takes the `server.N` lines, which are all that zoolet needs from a `dynamicConfigFile`.
+    pub(super) fn put_group(&mut self, key: &str, value: &str) -> Parsed<()> {
+        self.ensemble.groups.put(key, value).map_err(|error| error.to_string())
+    }
+
+    /// Takes the servers, groups and weights of a `dynamicConfigFile`.
     pub(super) fn read_dynamic_file(&mut self, path: &Path) -> Parsed<()> {
         for entry in file::read(path).map_err(|error| error.to_string())? {
-            if let Some(id) = server_id(&entry.key) {
-                self.put_server(id, &entry.value)
-                    .map_err(|reason| format!("{}: {}: {reason}", entry.place, entry.key))?;
-            }
+            let taken = match server_id(&entry.key) {
+                Some(id) => self.put_server(id, &entry.value),
+                None if Groups::is_key(&entry.key) => self.put_group(&entry.key, &entry.value),
+                None => Ok(()),
+            };
+            taken.map_err(|reason| format!("{}: {}: {reason}", entry.place, entry.key))?;
         }
         self.ensemble.dynamic_file = Some(path.into());
         Ok(())
@@ -165,6 +192,9 @@ impl Config {
             }
         }
         let is_standalone = self.ensemble.member_ids().is_empty();
+        if !is_standalone && let Err(reason) = self.ensemble.complete_groups() {
+            return problem("group", reason);
+        }
         lag.as_ref().filter(|_| is_standalone).and(problem("lag", "needs an ensemble".into()))
     }
 
@@ -223,19 +253,21 @@ impl Config {
                 false => made_up_spec(*id, address.ip()),
             };
             // Curator takes its connect string from here, so the ports must be the real ones.
-            if spec.client.is_some() || ids.len() > 1 {
-                spec.client.get_or_insert(ClientAddress { host: None, port: 0 }).port =
-                    address.port();
+            if let Some(client) = &mut spec.client {
+                client.port = address.port();
             }
             (*id, spec)
         };
         (!ids.is_empty()).then(|| EnsembleSettings {
             membership: Membership {
                 servers: ids.iter().enumerate().map(spec).collect(),
+                groups: self.ensemble.complete_groups().unwrap_or_default(),
                 version: 0,
             },
             sync_limit_ms: self.ensemble.limits().1 as i64 * i64::from(self.state.tick_ms),
             read_only_mode: self.ensemble.read_only_mode,
+            local_sessions: self.ensemble.local_sessions,
+            upgrades_sessions: self.ensemble.upgrades_sessions,
             standalone_enabled: self.ensemble.standalone_enabled,
             lag: self.ensemble.lag.clone(),
         })

@@ -4,10 +4,10 @@ const QUORUM: &str = "\
     connectToLearnerMasterLimit electionAlg electionPortBindRetry \
     syncEnabled leaderServes cnxTimeout quorumCnxnTimeoutMs tcpKeepAlive \
     quorumListenOnAllIPs observerMasterPort oraclePath sslQuorum sslQuorumReloadCertFiles \
-    portUnification localSessionsEnabled localSessionsUpgradingEnabled commitLogCount \
+    portUnification commitLogCount \
     snapshotSizeFactor forceSnapshotSync leaderConnectDelayDuringRetryMs \
     forward_learner_requests_to_commit_processor_disabled kerberos.canonicalizeHostNames \
-    quorum.* ssl.quorum.* group.* weight.* multiAddress.* leader.* learner.* follower.* \
+    quorum.* ssl.quorum.* multiAddress.* leader.* learner.* follower.* \
     observer.* observerMaster.* fastleader.* messageTracker.* commitProcessor.*";
 
 const JVM_TUNING: &str = "\

@@ -56,6 +56,8 @@ const FILE_KEYS: &[Key] = &[
     ("reconfigEnabled", Strict, |c, v| boolean(v).map(|v| c.state.reconfig_enabled = v)),
     ("dynamicConfigFile", Strict, |c, v| c.read_dynamic_file(v.as_ref())),
     ("standaloneEnabled", EnsembleOnly, |c, v| boolean(v).map(|v| c.ensemble.standalone_enabled = v)),
+    ("localSessionsEnabled", EnsembleOnly, |c, v| boolean(v).map(|v| c.ensemble.local_sessions = v)),
+    ("localSessionsUpgradingEnabled", EnsembleOnly, |c, v| boolean(v).map(|v| c.ensemble.upgrades_sessions = v)),
     ("initLimit", EnsembleOnly, |c, v| count_or_none(v).map(|v| c.ensemble.init_limit = v)),
     ("syncLimit", EnsembleOnly, |c, v| count_or_none(v).map(|v| c.ensemble.sync_limit = v)),
     ("peerType", EnsembleOnly, |_, v| v.parse::<PeerType>().map(drop).map_err(|error| error.to_string())),

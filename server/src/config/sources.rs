@@ -6,6 +6,7 @@ use super::keys::{self, Key, Scope};
 use super::parse::{Parsed, unsupported};
 use super::reading::{Meaning, Reading};
 use super::{Config, ConfigError, ensemble, ignored};
+use crate::state::Groups;
 
 /// In rising order of precedence. Apache copies the zoo.cfg over the JVM's properties.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,6 +65,9 @@ impl Config {
         match kind {
             Kind::Listed(_, key) => self.read_listed(source, key, value),
             Kind::Server(id) => self.put_server(id, value).map(|()| None),
+            Kind::Group => {
+                Ok(self.put_group(name, value).err().map(|why| format!("{why}; ignored")))
+            }
             Kind::SuperUser => keys::put_super_user(self, name, value).map(|()| None),
             // Apache too goes on without a provider that it cannot load. Its ACLs admit nobody.
             Kind::Provider => match keys::add_provider(self, value) {
@@ -102,6 +106,8 @@ enum Kind {
     Listed(Scope, &'static Key),
     /// `server.N`.
     Server(i64),
+    /// `group.N` and `weight.N`.
+    Group,
     /// `superUser.SUFFIX`.
     SuperUser,
     /// `authProvider.SUFFIX`.
@@ -113,6 +119,7 @@ impl Kind {
         let listed = keys::all().find(|(_, key)| key.0 == name);
         (listed.map(|(scope, key)| Self::Listed(scope, key)))
             .or_else(|| ensemble::server_id(name).map(Self::Server))
+            .or(Groups::is_key(name).then_some(Self::Group))
             .or(name.starts_with("superUser.").then_some(Self::SuperUser))
             .or(name.starts_with("authProvider.").then_some(Self::Provider))
     }
@@ -120,7 +127,7 @@ impl Kind {
     fn scope(self) -> Scope {
         match self {
             Self::Listed(scope, _) => scope,
-            Self::Server(_) => Scope::File,
+            Self::Server(_) | Self::Group => Scope::File,
             Self::SuperUser | Self::Provider => Scope::Property,
         }
     }

@@ -232,7 +232,7 @@ pub(super) fn sessions_at<'a>(
     let index =
         endpoint.map(|name| core.endpoints.find(name)).transpose()?.map(|found| found.index);
     let last_index = |id| core.gate.origin(id).map(|origin| origin.endpoint.index);
-    let ids = core.state.database().sessions().map(|(id, _)| id);
+    let ids = core.state.session_ids();
     Ok(ids.filter(move |id| index.is_none() || index == last_index(*id)))
 }
 

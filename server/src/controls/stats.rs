@@ -47,7 +47,7 @@ impl Controls {
         Stats {
             zxid: core.state.zxid(),
             nodes: core.state.tree().node_count(),
-            sessions: core.state.database().sessions().len(),
+            sessions: core.state.session_count(),
             faults: core.gate.rules.iter().len(),
             requests: latencies().map(|latency| latency.count).sum(),
             latency_us: latency.as_micros().try_into().unwrap_or(u64::MAX),

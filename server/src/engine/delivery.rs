@@ -145,6 +145,14 @@ impl Effects for Delivery<'_> {
         self.log.begin_epoch(zxid);
     }
 
+    fn ended_locally(&mut self, session: SessionId) {
+        self.gate.note_session_ended(session);
+    }
+
+    fn record_membership(&mut self, text: Option<String>) {
+        self.log.record_membership(text);
+    }
+
     fn expired(&mut self, session: SessionId) {
         tracing::debug!("session {session} has expired");
         self.totals.iter_mut().for_each(|totals| totals.sessions_expired += 1);

@@ -168,6 +168,8 @@ fn take_up(
         Some(fault) => gate::act(core, id, incoming, body, fault),
     };
     if let Some(seq) = seq {
+        // A proposal gets a second entry, with its result, if it is committed.
+        let outcome = outcome.filter(|outcome| !outcome.is_proposed);
         journalling::record(core, seq, id, incoming, outcome.as_ref(), fault.as_ref());
     }
 }
@@ -224,7 +226,7 @@ fn connect(core: &mut Core, id: ConnectionId, handshake: &ConnectRequest<'_>) ->
     let connection = &mut core.connections[id];
     (connection.phase, connection.session) = (Phase::Attached, session);
     (connection.activity.session, connection.activity.timeout_ms) = (session, timeout_ms);
-    // A read-only session is known to its member alone.
+    // An event of its opening may have set off a fault that has ended it.
     if core.state.session(session).is_some() {
         gate::note_connected(core, id);
     }

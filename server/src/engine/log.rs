@@ -63,6 +63,16 @@ impl Log {
         self.storage.as_ref().map_or(0, Storage::epoch)
     }
 
+    pub(super) fn stored_membership(&self) -> Option<&str> {
+        self.storage.as_ref()?.membership()
+    }
+
+    pub(super) fn record_membership(&mut self, text: Option<String>) {
+        if let Some(storage) = &mut self.storage {
+            storage.record_membership(text);
+        }
+    }
+
     /// Output that shows `first` waits until the epoch is on disk.
     pub(super) fn begin_epoch(&mut self, first: Zxid) {
         (self.recorded, self.proposal_bytes) = (first, Some([-1; 3]));

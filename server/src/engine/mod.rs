@@ -131,12 +131,7 @@ impl Engine {
             self.replace(self.fixture(), |_| {}, |_| {})?;
         }
         let core = &mut *self.lock();
-        let bound = |member| ensemble::member_address(core, member);
-        if let Some(settings) = self.config.ensemble_settings(bound) {
-            let epoch = core.log.stored_epoch();
-            core.step(|state, now, delivery| state.form_ensemble(settings, epoch, now, delivery));
-            core.totals.resize(core.state.members().len(), Default::default());
-        }
+        ensemble::form(core);
         // The time that loading took is not the clients' fault.
         core.state.restart_timeouts(core.now);
         Ok(())

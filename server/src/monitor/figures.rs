@@ -122,7 +122,7 @@ pub(super) fn metrics(report: Report<'_>) -> Vec<Metric> {
         ("ephemerals_count", "Ephemeral nodes", gauge(report.ephemeral_count())),
         ("approximate_data_size", "Bytes in all paths and data", gauge(figures.data_bytes)),
         ("global_sessions", "Sessions, connected or not", gauge(figures.sessions)),
-        ("local_sessions", "Zero on a standalone server", gauge(0)),
+        ("local_sessions", "Sessions that only this member knows", gauge(figures.local_sessions)),
         ("uptime", "Real time since the start, in ms", gauge(vitals.uptime_ms)),
         ("open_file_descriptor_count", "Files and sockets that the process has open", gauge(open_files)),
         ("max_file_descriptor_count", "The limit on open files", gauge(open_files_max)),

@@ -22,12 +22,14 @@ pub(crate) struct Outcome<'a> {
     pub failed_operations: Vec<usize>,
     /// What a write did.
     pub change: Option<Change<'a>>,
+    /// It waits for a quorum, so the other fields say nothing.
+    pub is_proposed: bool,
 }
 
 impl From<ErrorCode> for Outcome<'_> {
     #[inline]
     fn from(error: ErrorCode) -> Self {
-        Self { error, failed_operations: Vec::new(), change: None }
+        Self { error, failed_operations: Vec::new(), change: None, is_proposed: false }
     }
 }
 

@@ -20,6 +20,8 @@ pub(super) struct Client {
     pub connection: ConnectionId,
     pub identities: Identities,
     pub deferred_replies: DeferredReplies,
+    /// The numbers of its writes that wait for a quorum.
+    pub proposals: VecDeque<u64>,
 }
 
 /// Each waits until the member has applied its zxid.
@@ -77,8 +79,8 @@ impl Clients {
     }
 
     pub fn attach(&mut self, session: SessionId, connection: ConnectionId, identities: Identities) {
-        let client =
-            Client { connection, identities, deferred_replies: DeferredReplies::default() };
+        let (deferred_replies, proposals) = Default::default();
+        let client = Client { connection, identities, deferred_replies, proposals };
         let earlier = self.by_session.insert(session, client);
         assert!(earlier.is_none(), "a session has one connection to a member");
     }

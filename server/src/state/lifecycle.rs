@@ -4,7 +4,9 @@ use zoolet_protocol::{ConnectRequest, ConnectResponse, ErrorCode, Response, Sess
 
 use super::sessions::Session;
 use super::sessions::{is_password, password};
-use super::{Call, Change, ConnectionId, Effects, Identities, MemberIndex, Now, Outcome, State};
+use super::{
+    Call, Change, ConnectionId, Effects, Identities, MemberIndex, Now, Outcome, Role, State,
+};
 use crate::release::Behaviour;
 
 impl State {
@@ -27,12 +29,8 @@ impl State {
             effects.refuse(connection, "the client has seen a later zxid than this server has");
             return Err(ErrorCode::CONNECTION_LOSS);
         }
-        let read_only_sessions = self.member(member).read_only_sessions.as_ref();
-        let is_read_only = read_only_sessions.is_some();
-        if is_new
-            && read_only_sessions.unwrap_or(&self.leader.tracker).len()
-                >= self.settings.sessions_max
-        {
+        let is_read_only = self.member(member).role == Role::ReadOnly;
+        if is_new && self.session_count() >= self.settings.sessions_max {
             effects.refuse(connection, "there are too many sessions (zoolet.maxSessions)");
             return Err(ErrorCode::CONNECTION_LOSS);
         }
@@ -50,7 +48,11 @@ impl State {
             false => request.session,
         };
         let password = password(id);
-        if is_new && !is_read_only {
+        let is_local = match is_new {
+            true => self.member(member).local_sessions.is_some(),
+            false => self.member(member).local_session(id).is_some(),
+        };
+        if is_new && !is_local {
             self.commit((id, 0), Change::OpenSession { timeout_ms }, now, effects, |_, _| {});
             // A session begins with all that was committed before it.
             self.apply_backlog(member, effects);
@@ -59,13 +61,17 @@ impl State {
         let reason = "its session was resumed on another connection";
         self.members[member.0].clients.disconnect(id, reason, effects);
         let may_enter = is_new
-            || (is_password(id, request.password.as_deref()) && self.is_known_to(member, id));
+            || (is_password(id, request.password.as_deref())
+                && (is_local || self.is_known_to(member, id)));
         if !may_enter {
             effects.reply(connection, &response);
             effects.finish(connection, "its session has expired, or the password is wrong");
             return Err(ErrorCode::SESSION_EXPIRED);
         }
-        self.renew((member, id), timeout_ms, now);
+        match self.members[member.0].local_sessions.as_mut().filter(|_| is_local) {
+            Some(sessions) => sessions.renew(id, timeout_ms, now),
+            None => self.renew((member, id), timeout_ms, now),
+        }
         self.members[member.0].clients.attach(id, connection, identities);
         (response.session, response.timeout_ms) = (id, timeout_ms);
         response.password = Some(password.as_slice().into());
@@ -74,18 +80,13 @@ impl State {
     }
 
     fn is_known_to(&self, member: MemberIndex, id: SessionId) -> bool {
-        match &self.member(member).read_only_sessions {
-            Some(sessions) => sessions.deadline_ms(id).is_some(),
-            None if self.is_in_touch(member) => self.session(id).is_some(),
-            None => self.view(member).session(id).is_some(),
-        }
+        let database = if self.is_in_touch(member) { self.database() } else { self.view(member) };
+        database.session(id).is_some()
     }
 
-    /// Gives a session a new timeout, and makes `member` its owner.
+    /// Gives a global session a new timeout, and makes `member` its owner.
     fn renew(&mut self, (member, id): (MemberIndex, SessionId), timeout_ms: i32, now: Now) {
-        if let Some(sessions) = &mut self.members[member.0].read_only_sessions {
-            sessions.track(id, timeout_ms, None, now);
-        } else if self.is_in_touch(member) {
+        if self.is_in_touch(member) {
             let session = self.leader.database.sessions.get_mut(&id);
             session.expect("it is known to the leader").timeout_ms = timeout_ms;
             self.leader.tracker.track(id, timeout_ms, Some(member), now);
@@ -127,6 +128,10 @@ impl State {
 
     /// Ends a live session without a word to its client.
     pub fn expire(&mut self, session: SessionId, now: Now, effects: &mut impl Effects) {
+        if let Some(member) = self.local_owner(session) {
+            self.end_local_session(member, session, effects);
+            return effects.expired(session);
+        }
         self.disconnect_ending(session, None, effects);
         effects.expired(session);
         self.commit((session, 0), self.closing(session), now, effects, |_, _| {});
@@ -166,7 +171,8 @@ impl State {
         if self.ensemble.is_none() {
             return own;
         }
-        [own, self.next_lagged_ms(), self.next_read_only_expiry_ms()].into_iter().flatten().min()
+        let local_expiry = self.next_local_expiry().map(|(deadline_ms, _)| deadline_ms);
+        [own, self.next_lagged_ms(), local_expiry].into_iter().flatten().min()
     }
 
     /// Expires the sessions, reaps the nodes and applies the lagged transactions whose time has come.
@@ -182,7 +188,11 @@ impl State {
             self.reap(now, effects);
         }
         self.apply_due(now, effects);
-        self.expire_read_only_sessions(now, effects);
+        while let Some((deadline_ms, session)) = self.next_local_expiry()
+            && deadline_ms <= now.steady_ms
+        {
+            self.expire(session, now, effects);
+        }
     }
 
     /// Catches up with a clock that was moved forward. Connected clients would have pinged in that
@@ -206,6 +216,9 @@ impl State {
                 self.expire(session, now, effects);
             }
         }
+        for session in self.overdue_local_sessions(now) {
+            self.expire(session, now, effects);
+        }
     }
 
     /// While expiry is paused no session times out. Afterwards each has a full timeout again.
@@ -226,10 +239,13 @@ impl State {
     }
 
     pub fn can_expire(&self, session: SessionId) -> bool {
-        self.session(session).is_some() && self.leader.has_quorum
+        self.local_owner(session).is_some()
+            || (self.session(session).is_some() && self.leader.has_quorum)
     }
 
     pub fn restart_timeouts(&mut self, now: Now) {
         self.leader.restart_timeouts(now);
+        let local = self.members.iter_mut().filter_map(|member| member.local_sessions.as_mut());
+        local.for_each(|sessions| sessions.restart_timeouts(now));
     }
 }

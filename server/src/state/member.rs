@@ -4,8 +4,7 @@ use serde::Serialize;
 use zoolet_protocol::SessionId;
 
 use super::clients::Clients;
-use super::ensemble::{Backlog, DatabaseCopy};
-use super::tracker::SessionTracker;
+use super::ensemble::{Backlog, DatabaseCopy, LocalSessions};
 use super::{ConnectionId, Now, Watches};
 
 /// A member's place among the members. A standalone server is the first.
@@ -57,8 +56,10 @@ pub(crate) struct Member {
     pub(super) is_observer: bool,
     /// Since when it has been cut off from the other members, on the steady clock.
     pub(super) isolated_ms: Option<i64>,
-    /// Only in read-only mode.
-    pub(super) read_only_sessions: Option<SessionTracker>,
+    /// Set while its new sessions are local.
+    pub(super) local_sessions: Option<LocalSessions>,
+    /// The number of the last proposal that it has logged and that is not settled, or else zero.
+    pub(super) last_proposal: u64,
 }
 
 impl Member {
@@ -77,7 +78,8 @@ impl Member {
             joined_ms: 0,
             is_observer: false,
             isolated_ms: None,
-            read_only_sessions: None,
+            local_sessions: None,
+            last_proposal: 0,
         }
     }
 

@@ -56,7 +56,8 @@ pub(crate) use digest::DigestAlgorithm;
 #[cfg(feature = "http")]
 pub(crate) use ensemble::bracketed;
 pub(crate) use ensemble::{
-    ClientAddress, EnsembleSettings, MEMBERS_MAX, Membership, PeerAddress, PeerType, ServerSpec,
+    ClientAddress, EnsembleSettings, Groups, MEMBERS_MAX, Membership, PeerAddress, PeerType,
+    ServerSpec,
 };
 pub use ensemble::{Election, Lag};
 pub(crate) use identity::Identities;
@@ -126,6 +127,10 @@ pub(crate) trait Effects {
     fn expired(&mut self, session: SessionId);
     /// A new leader takes this zxid, for which no transaction stands.
     fn begin_epoch(&mut self, _zxid: Zxid) {}
+    /// A local session has ended, for which no transaction stands.
+    fn ended_locally(&mut self, _session: SessionId) {}
+    /// What a restart needs of a reconfig, before its transaction. `None` undoes all reconfigs.
+    fn record_membership(&mut self, _text: Option<String>) {}
 }
 
 #[derive(Debug)]
@@ -164,8 +169,21 @@ impl State {
         &self.leader.database.tree
     }
 
+    /// Whether it is global or local to a member, as with the next two.
     pub fn session(&self, id: SessionId) -> Option<&Session> {
-        self.leader.database.session(id)
+        let local = || self.members.iter().find_map(|member| member.local_session(id));
+        self.leader.database.session(id).or_else(local)
+    }
+
+    /// In no particular order.
+    pub fn session_ids(&self) -> impl Iterator<Item = SessionId> {
+        let local = self.members.iter().flat_map(Member::local_session_ids);
+        self.database().sessions().map(|(id, _)| id).chain(local)
+    }
+
+    pub fn session_count(&self) -> usize {
+        let local: usize = self.members.iter().map(Member::local_session_count).sum();
+        self.database().sessions().len() + local
     }
 
     #[inline]
@@ -187,7 +205,7 @@ impl State {
 
     /// The member through which the session was last opened.
     pub fn owner_of(&self, session: SessionId) -> MemberIndex {
-        self.leader.tracker.owner(session).unwrap_or_default()
+        self.leader.tracker.owner(session).or_else(|| self.local_owner(session)).unwrap_or_default()
     }
 
     /// When the session expires unless it is heard from, on the steady clock.

@@ -21,13 +21,20 @@ pub(super) struct Planner<'s> {
     caller: &'s Identities,
     nodes: Staging<'s>,
     expansion_budget: usize,
+    /// What a create of an ephemeral node meets, if the session may own none.
+    ephemeral_refusal: Option<ErrorCode>,
 }
 
 impl<'s> Planner<'s> {
     pub fn new(state: &'s State, session: SessionId, caller: &'s Identities) -> Self {
         let (database, settings) = (state.database(), &state.settings);
         let nodes = Staging::over(&database.tree);
-        Self { database, settings, session, caller, nodes, expansion_budget: EXPANSION_BYTES_MAX }
+        let (expansion_budget, ephemeral_refusal) = (EXPANSION_BYTES_MAX, None);
+        Self { database, settings, session, caller, nodes, expansion_budget, ephemeral_refusal }
+    }
+
+    pub fn refusing_ephemerals(self, ephemeral_refusal: Option<ErrorCode>) -> Self {
+        Self { ephemeral_refusal, ..self }
     }
 
     pub fn plan<'a>(&mut self, request: &'a Request<'_>) -> Change<'a> {
@@ -66,6 +73,9 @@ impl<'s> Planner<'s> {
         request: &'a Request<'_>,
         in_multi: bool,
     ) -> Result<Change<'a>, ErrorCode> {
+        if let Some(error) = self.ephemeral_refusal.filter(|_| creates_ephemeral(request)) {
+            return Err(error);
+        }
         match request {
             Request::Create { path, data, acl, mode }
             | Request::Create2 { path, data, acl, mode }
@@ -273,4 +283,15 @@ fn next_version(current: i32, expected: i32) -> Result<i32, ErrorCode> {
 
 fn borrow<'a>(data: &'a Buf<'_>) -> Buf<'a> {
     data.as_deref().map(Cow::Borrowed)
+}
+
+pub(super) fn creates_ephemeral(request: &Request<'_>) -> bool {
+    match request {
+        Request::Create { mode, .. }
+        | Request::Create2 { mode, .. }
+        | Request::CreateContainer { mode, .. }
+        | Request::CreateTtl { mode, .. } => mode.is_ephemeral(),
+        Request::Multi { operations } => operations.0.iter().any(creates_ephemeral),
+        _ => false,
+    }
 }

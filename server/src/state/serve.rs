@@ -149,10 +149,11 @@ impl State {
     #[inline]
     pub fn touch(&mut self, member: MemberIndex, session: SessionId, now: Now) {
         let member = &mut self.members[member.0];
-        match &mut member.read_only_sessions {
-            Some(sessions) => sessions.touch(session, now),
-            None if member.isolated_ms.is_some() => {}
-            None => self.leader.tracker.touch(session, now),
+        if let Some(sessions) = &mut member.local_sessions {
+            sessions.tracker.touch(session, now);
+        }
+        if member.isolated_ms.is_none() {
+            self.leader.tracker.touch(session, now);
         }
     }
 }

@@ -61,7 +61,8 @@ impl State {
     ) -> Database {
         assert!(database.sessions.is_empty(), "no session survives a replacement");
         fit_to_release(&mut database.tree, &self.settings);
-        for session in self.database().session_ids() {
+        let local = self.members.iter().flat_map(Member::local_session_ids);
+        for session in self.database().session_ids().into_iter().chain(local).collect::<Vec<_>>() {
             self.expire(session, now, effects);
         }
         database.zxid = Zxid(database.zxid.max(self.zxid()).0.saturating_add(1));

@@ -61,10 +61,6 @@ impl SessionTracker {
         self.by_id.values_mut().for_each(|session| session.owner = None);
     }
 
-    pub fn len(&self) -> usize {
-        self.by_id.len()
-    }
-
     pub fn owner(&self, id: SessionId) -> Option<MemberIndex> {
         self.by_id.get(&id)?.owner
     }

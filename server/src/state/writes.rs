@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use zoolet_protocol::{ErrorCode, OpCode, OpResult, Request, Response, Results, SessionId, Stat};
 
+use super::ensemble::LocalWriter;
 use super::plan::Planner;
 use super::{Call, Change, Effects, Identities, NodeKind, Now, Outcome, Role, State, is_write};
 use crate::release::Behaviour;
@@ -20,7 +21,11 @@ impl State {
         if self.leader.database.bytes() >= self.settings.tree_bytes_max {
             self.leader.database.acls.sweep();
         }
-        let change = Planner::new(self, call.session, self.caller(call)).plan(request);
+        let (session, writer) = (call.session, self.local_writer(call.session));
+        if let Some(writer) = writer {
+            self.upgrade_for(request, (session, writer), now, effects);
+        }
+        let change = self.plan(request, (session, writer), self.caller(call));
         match (request, change) {
             (Request::Multi { operations }, change @ Change::Multi(_)) => {
                 self.commit_multi(call, &operations.0, change, now, effects)
@@ -121,18 +126,36 @@ impl State {
     /// A write whose connection closed while it was on its way. Nobody is left to answer.
     pub fn write_unanswered<'a>(
         &mut self,
-        (session, xid): (SessionId, i32),
+        origin: (SessionId, i32),
         caller: &Identities,
         request: &'a Request<'_>,
         now: Now,
         effects: &mut impl Effects,
     ) -> Outcome<'a> {
+        self.commit_unanswered(origin, (caller, self.local_writer(origin.0)), request, now, effects)
+    }
+
+    /// `writer` is set if the session was local when it sent the write. It may have ended since.
+    pub(super) fn commit_unanswered<'a>(
+        &mut self,
+        (session, xid): (SessionId, i32),
+        (caller, writer): (&Identities, Option<LocalWriter>),
+        request: &'a Request<'_>,
+        now: Now,
+        effects: &mut impl Effects,
+    ) -> Outcome<'a> {
         let change = match request {
-            _ if self.session(session).is_none() => return ErrorCode::SESSION_EXPIRED.into(),
+            _ if writer.is_none() && self.session(session).is_none() => {
+                return ErrorCode::SESSION_EXPIRED.into();
+            }
             _ if !self.is_logged_in(caller) => {
                 return ErrorCode::SESSION_CLOSED_REQUIRE_SASL.into();
             }
             Request::CloseSession => {
+                if let Some(member) = self.local_owner(session) {
+                    self.end_local_session(member, session, effects);
+                    return ErrorCode::OK.into();
+                }
                 self.disconnect_ending(session, None, effects);
                 self.closing(session)
             }
@@ -140,11 +163,16 @@ impl State {
                 if self.ensemble().is_some() && self.settings.reconfig_enabled =>
             {
                 let planned = self.plan_reconfig(caller, request);
-                return self.commit_reconfig(planned, now, |state, change| {
+                return self.commit_reconfig(planned, now, effects, |state, change, effects| {
                     outcome_of(state.commit((session, xid), change, now, effects, |_, _| {}))
                 });
             }
-            _ => Planner::new(self, session, caller).plan(request),
+            _ => {
+                if let Some(writer) = writer {
+                    self.upgrade_for(request, (session, writer), now, effects);
+                }
+                self.plan(request, (session, writer), caller)
+            }
         };
         outcome_of(self.commit((session, xid), change, now, effects, |_, _| {}))
     }
@@ -154,7 +182,8 @@ fn outcome_of(change: Change<'_>) -> Outcome<'_> {
     let failure = failure(&change);
     let culprit = failure.filter(|_| matches!(change, Change::Multi(_))).map(|(index, _)| index);
     let error = failure.map_or(ErrorCode::OK, |(_, error)| error);
-    Outcome { error, failed_operations: culprit.into_iter().collect(), change: Some(change) }
+    let failed_operations = culprit.into_iter().collect();
+    Outcome { failed_operations, change: Some(change), ..error.into() }
 }
 
 /// The reply to a multi of `count` operations, of which the one at `index` met `error`.

@@ -11,6 +11,7 @@ use super::directory::Directory;
 use super::epoch::{EpochFiles, first_zxid_of};
 use super::error::{Context, StorageError};
 use super::log_writer::LogWriter;
+use super::membership;
 use super::no_log_marker;
 use super::progress::Reporter;
 use super::queue::{Batch, Job, Queue};
@@ -67,6 +68,11 @@ impl Committer {
             Job::RecordEpoch(epoch) => {
                 let outcome = self.epochs.raise(&self.directory, epoch);
                 self.reporter.report(outcome.map(|()| first_zxid_of(epoch)));
+            }
+            Job::RecordMembership(text) => {
+                if let Err(error) = membership::write(&self.directory, text.as_deref()) {
+                    self.reporter.report(Err(error));
+                }
             }
             Job::Stop(last) => {
                 if let Err(error) = self.stop(last) {

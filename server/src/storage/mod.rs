@@ -17,6 +17,7 @@ mod load_report;
 mod log_location;
 pub(crate) mod log_reader;
 mod log_writer;
+mod membership;
 mod no_log_marker;
 mod offline;
 mod own_files;
@@ -77,6 +78,8 @@ pub(crate) struct Storage {
     /// The last zxid that was recovered, appended or installed.
     last_zxid: Zxid,
     stored_epoch: u32,
+    /// As it was at the start.
+    stored_membership: Option<String>,
     /// What has been logged since the last snapshot began.
     logged_count: u64,
     logged_bytes: u64,
@@ -132,6 +135,7 @@ impl Storage {
             buffered: None,
             last_zxid: recovered.state.zxid(),
             stored_epoch: epochs.greatest().unwrap_or(0),
+            stored_membership: membership::read(&directory)?,
             logged_count: recovered.replayed_count,
             logged_bytes: recovered.replayed_bytes,
             config: config.clone(),
@@ -221,6 +225,16 @@ impl Storage {
         self.hand_over();
         self.stored_epoch = epoch;
         self.queue.push(Job::RecordEpoch(epoch));
+    }
+
+    pub fn membership(&self) -> Option<&str> {
+        self.stored_membership.as_deref()
+    }
+
+    /// It is durable before anything that is appended later.
+    pub fn record_membership(&mut self, text: Option<String>) {
+        self.hand_over();
+        self.queue.push(Job::RecordMembership(text));
     }
 
     /// Starts the last snapshot, if the settings ask for one. [`Storage::close`] comes next.

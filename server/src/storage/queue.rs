@@ -23,6 +23,7 @@ pub(super) enum Job {
     /// Closes the log, and makes a staged file the snapshot of this zxid.
     Install(StagedSnapshot, Zxid),
     RecordEpoch(u32),
+    RecordMembership(Option<String>),
     /// Syncs the log, which ends at this zxid.
     Stop(Zxid),
 }

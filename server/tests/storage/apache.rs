@@ -240,3 +240,19 @@ fn apaches_tools_read_every_record_and_node() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs a JDK and Maven"]
+fn apache_opens_the_directory_of_an_ensemble_after_a_reconfig() {
+    let data = tempfile::tempdir().unwrap();
+    let config = crate::config(data.path(), &[("skipACL", "yes"), ("reconfigEnabled", "true")]);
+    let server = zoolet::Server::with_config(config.ensemble(3)).unwrap();
+    let (joining, leaving, members) = (None, Some("1".into()), None);
+    let reconfig = zoolet_protocol::Request::Reconfig { joining, leaving, members, config_id: -1 };
+    Client::connect(server.address()).unwrap().ok(&reconfig);
+    server.create_node("/after", "kept").unwrap();
+    server.stop().unwrap();
+
+    let apache = apache(data.path(), &[]);
+    assert_eq!(Client::connect(apache.address).unwrap().node("/after").unwrap().0, b"kept");
+}

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use zoolet_protocol::Zxid;
 
-use super::Ensemble;
+use super::{Ensemble, LocalSessions};
 use crate::state::{Database, Effects, Member, MemberIndex, Now, Role, State};
 
 /// How an election goes. By default it takes no time, and the member that Apache would choose wins.
@@ -128,7 +128,7 @@ impl State {
         }
         let has_quorum = self.is_quorum(|index| self.is_in_touch(index));
         if !std::mem::replace(&mut self.leader.has_quorum, has_quorum) && has_quorum {
-            self.restart_timeouts(now);
+            self.leader.restart_timeouts(now);
         }
     }
 
@@ -156,13 +156,13 @@ impl State {
     ) {
         let member = &mut self.members[index.0];
         member.clients.disconnect_all(reason, effects);
-        member.read_only_sessions = None;
         member.backlog.discard();
         let was_up_to_date = member.role.has_leader() && !member.is_isolated();
         member.role = role;
         if was_up_to_date && member.epoch == self.the_ensemble().epoch {
             self.copy_leader(index);
         }
+        self.end_local_sessions(index, effects);
     }
 
     fn notice_ms(&self, member: &Member) -> Option<i64> {
@@ -187,23 +187,10 @@ impl State {
 
     fn hold_election(&mut self, now: Now, effects: &mut impl Effects) {
         self.leader.has_quorum = false;
-        if !self.is_quorum(|index| self.member(index).is_reachable()) {
-            return self.the_ensemble_mut().election_end_ms = None;
-        }
-        let ensemble = self.the_ensemble_mut();
-        let length_ms = ensemble.next_election.ms.unwrap_or(0);
-        let end_ms = now.steady_ms.saturating_add_unsigned(length_ms);
-        if *ensemble.election_end_ms.get_or_insert(end_ms) > now.steady_ms {
-            return;
-        }
-
-        let wanted = std::mem::take(&mut ensemble.next_election).winner;
-        let candidates = self.member_indexes().filter(|index| self.can_lead(*index));
-        let winner = candidates.max_by_key(|index| {
-            let id = self.member(*index).id;
-            (Some(id) == wanted, self.view(*index).zxid, id)
-        });
-        let winner = winner.expect("a quorum has a voter");
+        self.the_ensemble_mut().election_end_ms = self.election_end_ms(now);
+        let Some(winner) = self.election_winner(now) else { return };
+        self.the_ensemble_mut().next_election = Election::default();
+        self.forget_proposals();
         let first_zxid = next_epoch(self.the_ensemble(), self.database());
         self.leader.database.zxid = first_zxid;
         effects.begin_epoch(first_zxid);
@@ -214,9 +201,32 @@ impl State {
         self.join(winner, Role::Leader, now, effects);
     }
 
+    /// Who wins, if the election ends now.
+    pub(super) fn election_winner(&self, now: Now) -> Option<MemberIndex> {
+        let end_ms = self.election_end_ms(now)?;
+        let wanted = self.the_ensemble().next_election.winner;
+        let candidates = self.member_indexes().filter(|index| self.can_lead(*index));
+        let winner = candidates.max_by_key(|index| {
+            let Member { id, last_proposal, .. } = *self.member(*index);
+            (Some(id) == wanted, self.view(*index).zxid, last_proposal, id)
+        });
+        winner.filter(|_| end_ms <= now.steady_ms)
+    }
+
+    /// `None` while too few voters are there for an election.
+    fn election_end_ms(&self, now: Now) -> Option<i64> {
+        let Ensemble { election_end_ms, next_election, .. } = self.the_ensemble();
+        let if_begun_now = now.steady_ms.saturating_add_unsigned(next_election.ms.unwrap_or(0));
+        let has_voters = self.is_quorum(|index| self.member(index).is_reachable());
+        has_voters.then_some(election_end_ms.unwrap_or(if_begun_now))
+    }
+
     pub(super) fn can_lead(&self, index: MemberIndex) -> bool {
         let member = self.member(index);
-        member.is_reachable() && self.the_ensemble().membership.is_voter(member.id)
+        let membership = &self.the_ensemble().membership;
+        let has_vote =
+            membership.is_voter(member.id) && !membership.groups.is_weightless(member.id);
+        member.is_reachable() && has_vote
     }
 
     fn join(&mut self, index: MemberIndex, role: Role, now: Now, effects: &mut impl Effects) {
@@ -224,7 +234,10 @@ impl State {
         let Ensemble { leader, epoch, .. } = *self.the_ensemble();
         let leader_id = self.member(leader.expect("there is a leader to join")).id;
         self.copy_leader(index);
+        let has_local_sessions = self.the_ensemble().settings.local_sessions;
         let member = &mut self.members[index.0];
+        member.local_sessions =
+            has_local_sessions.then(|| LocalSessions::new(self.settings.tick_ms));
         (member.role, member.joined_ms) = (role, now.steady_ms);
         (member.leader_id, member.epoch) = (leader_id, epoch);
         self.drop_needless_copy(index);

@@ -3,13 +3,16 @@
 //!
 //! [`election`] decides who serves in which role, [`lag`] hands transactions to the members that
 //! trail, [`copies`] bounds the memory that those take, and [`requests`] has what a member does to
-//! a client that a standalone server does not.
+//! a client that a standalone server does not. [`proposals`] are the writes that lack a quorum.
 
 mod controls;
 mod copies;
 mod election;
+mod groups;
 mod lag;
+mod local_sessions;
 mod membership;
+mod proposals;
 mod read_only;
 mod reconfig;
 mod requests;
@@ -21,9 +24,12 @@ use zoolet_protocol::Zxid;
 
 pub(super) use self::copies::DatabaseCopy;
 pub use self::election::Election;
+pub(crate) use self::groups::Groups;
 pub(super) use self::lag::Backlog;
 pub use self::lag::Lag;
+pub(super) use self::local_sessions::{LocalSessions, LocalWriter};
 pub(crate) use self::membership::{MEMBERS_MAX, Membership};
+use self::proposals::Proposals;
 #[cfg(feature = "http")]
 pub(crate) use self::server_spec::bracketed;
 pub(crate) use self::server_spec::{ClientAddress, PeerAddress, PeerType, ServerSpec};
@@ -38,6 +44,10 @@ pub(crate) struct EnsembleSettings {
     /// How long a member takes to notice that it is cut off.
     pub sync_limit_ms: i64,
     pub read_only_mode: bool,
+    /// Whether a new session is known to its member alone.
+    pub local_sessions: bool,
+    /// Whether such a session becomes global when it creates an ephemeral node.
+    pub upgrades_sessions: bool,
     /// If so, a reconfig must leave two voters.
     pub standalone_enabled: bool,
     /// Of every member that does not lead.
@@ -58,6 +68,7 @@ pub(crate) struct Ensemble {
     /// When the election that is under way ends.
     election_end_ms: Option<i64>,
     next_election: Election,
+    proposals: Proposals,
 }
 
 impl Ensemble {
@@ -77,45 +88,72 @@ impl Ensemble {
 
 impl State {
     /// Turns a standalone server that has no clients yet into an ensemble, and elects its leader.
-    /// `stored_epoch` is the greatest that the data directory has seen.
+    /// `stored_epoch` is the greatest that the data directory has seen, and `reconfigured` the
+    /// members that a reconfig has left there.
     pub fn form_ensemble(
         &mut self,
         settings: EnsembleSettings,
-        stored_epoch: u32,
+        (stored_epoch, reconfigured): (u32, Option<Membership>),
         now: Now,
         effects: &mut impl Effects,
     ) {
         self.members = settings.membership.servers.keys().map(|id| Member::new(*id, now)).collect();
+        for id in reconfigured.iter().flat_map(|membership| membership.servers.keys()) {
+            if self.find_member(*id).is_none() {
+                self.members.push(Member::new(*id, now));
+            }
+        }
         self.ensemble = Some(Box::new(Ensemble {
             membership: Membership::default(),
-            known_servers: BTreeMap::new(),
+            known_servers: settings.membership.servers.clone(),
             settings,
             leader: None,
             epoch: stored_epoch,
             last_transaction: self.zxid(),
             election_end_ms: None,
             next_election: Election::default(),
+            proposals: Proposals::default(),
         }));
-        self.reset_ensemble(now, effects);
+        // Apache's first leader gives the members a version, and a restart keeps it.
+        self.start_members(Zxid(1 << 32), reconfigured, now, effects);
     }
 
     /// Returns to the configured members, all running and in touch, in a new epoch.
     pub fn reset_ensemble(&mut self, now: Now, effects: &mut impl Effects) {
-        let Some(ensemble) = &mut self.ensemble else { return };
-        ensemble.set_membership(ensemble.settings.membership.clone());
+        let Some(ensemble) = &self.ensemble else { return };
+        if ensemble.membership.is_from_reconfig() {
+            effects.record_membership(None);
+        }
+        self.start_members(election::next_epoch(ensemble, self.database()), None, now, effects);
+    }
+
+    /// Runs the configured members, which have `version`, and those of `reconfigured`.
+    fn start_members(
+        &mut self,
+        version: Zxid,
+        reconfigured: Option<Membership>,
+        now: Now,
+        effects: &mut impl Effects,
+    ) {
+        let mut configured = self.the_ensemble().settings.membership.clone();
+        if self.settings.reconfig_enabled {
+            configured.version = version.0;
+        }
+        let membership = reconfigured.unwrap_or_else(|| configured.clone());
+        let ensemble = self.the_ensemble_mut();
+        ensemble.set_membership(membership.clone());
         (ensemble.leader, ensemble.election_end_ms) = (None, None);
         ensemble.next_election = Election::default();
-        if self.settings.reconfig_enabled {
-            ensemble.membership.version = election::next_epoch(ensemble, &self.leader.database).0;
-        }
-        let (membership, lag) = (ensemble.membership.clone(), ensemble.settings.lag.clone());
+        let lag = ensemble.settings.lag.clone();
         self.publish_membership(now);
         for index in self.member_indexes() {
             let member = &mut self.members[index.0];
-            let is_configured = membership.servers.contains_key(&member.id);
-            (member.isolated_ms, member.is_observer) = (None, !membership.is_voter(member.id));
+            let is_listed = membership.servers.contains_key(&member.id);
+            let runs = is_listed || configured.servers.contains_key(&member.id);
+            member.isolated_ms = None;
+            member.is_observer = is_listed && !membership.is_voter(member.id);
             member.backlog.set_lag(lag.clone(), member.id);
-            let role = if is_configured { Role::Looking } else { Role::Stopped };
+            let role = if runs { Role::Looking } else { Role::Stopped };
             self.stop_serving(index, role, "the ensemble was reset", effects);
             self.copy_leader(index);
         }
@@ -151,6 +189,7 @@ impl State {
         let Some(ensemble) = &mut self.ensemble else { return };
         ensemble.last_transaction = zxid;
         self.publish_membership(now);
+        self.forget_proposals();
         for index in self.member_indexes() {
             if self.member(index).copy.is_some() {
                 self.members[index.0].clients.disconnect_all("the tree was replaced", effects);
@@ -178,7 +217,7 @@ impl State {
         member.role.has_leader() && member.epoch == ensemble.epoch && ensemble.leader.is_some()
     }
 
-    /// Whether the members that `wanted` picks are a majority of the voters.
+    /// Whether the members that `wanted` picks are a quorum.
     fn is_quorum(&self, wanted: impl Fn(MemberIndex) -> bool) -> bool {
         let ids = self.member_indexes().filter(|index| wanted(*index));
         self.the_ensemble().membership.is_quorum(ids.map(|index| self.member(index).id))

@@ -13,9 +13,14 @@ impl State {
     /// Whether a handshake must wait until the member hears from the leader.
     pub fn must_handshake_wait(&self, index: MemberIndex, request: &ConnectRequest<'_>) -> bool {
         let member = self.member(index);
-        if !member.role.has_leader() || request.last_zxid_seen > self.view(index).zxid {
+        let is_new = request.session == SessionId(0);
+        let is_local = match is_new {
+            true => member.local_sessions.is_some(),
+            false => member.local_session(request.session).is_some(),
+        };
+        if is_local || !member.role.has_leader() || request.last_zxid_seen > self.view(index).zxid {
             false
-        } else if request.session == SessionId(0) {
+        } else if is_new {
             let lag = member.backlog.lag().filter(|_| member.is_lagging());
             !self.can_commit_through(index) || lag.is_some_and(Lag::is_open_ended)
         } else {
@@ -34,17 +39,30 @@ impl State {
     ) -> bool {
         let member = self.member(call.member);
         let op = request.map(Request::op);
-        let deferred = member.clients.get(call.session).map(|it| &it.deferred_replies);
+        let client = member.clients.get(call.session);
+        let deferred = client.map(|client| &client.deferred_replies);
+        let is_behind_proposal = client.is_some_and(|client| !client.proposals.is_empty())
+            || self.the_ensemble().proposals.has_one_of(call.member, call.session);
         let can_queue = may_pipeline
             && deferred.is_some_and(DeferredReplies::has_room)
-            && op.is_some_and(|op| needs_leader(op) && op != OpCode::CLOSE_SESSION);
+            && op.is_some_and(|op| match op {
+                OpCode::SYNC => !is_behind_proposal,
+                _ => is_write(op) && op != OpCode::CLOSE_SESSION,
+            });
         let is_cut_off = match op {
             _ if member.role == Role::ReadOnly => false,
+            Some(OpCode::CLOSE_SESSION) if member.local_session(call.session).is_some() => false,
             Some(OpCode::SYNC) => !self.can_ask_leader(call.member),
+            Some(op) => {
+                is_write(op)
+                    && !self.can_commit_through(call.member)
+                    && !self.can_propose(call.member, op)
+            }
             // A multi that cannot be decoded takes a zxid too.
-            op => op.is_none_or(is_write) && !self.can_commit_through(call.member),
+            None => !self.can_commit_through(call.member),
         };
-        is_cut_off || (deferred.is_some_and(|it| !it.is_empty()) && !can_queue)
+        let is_behind = is_behind_proposal || deferred.is_some_and(|it| !it.is_empty());
+        is_cut_off || (is_behind && !can_queue)
     }
 
     /// Whether a reply to the session waits until `index`, which lags, has applied more.
@@ -58,7 +76,7 @@ impl State {
     }
 
     /// An old leader that has not noticed asks itself.
-    fn can_ask_leader(&self, index: MemberIndex) -> bool {
+    pub(super) fn can_ask_leader(&self, index: MemberIndex) -> bool {
         self.is_in_touch(index) || self.member(index).role == Role::Leader
     }
 
@@ -73,12 +91,20 @@ impl State {
         effects: &mut impl Effects,
     ) -> Option<Outcome<'a>> {
         let role = self.member(call.member).role;
+        if op == OpCode::CLOSE_SESSION && self.local_owner(call.session).is_some() {
+            self.close_local_session(call, effects);
+            return Some(ErrorCode::OK.into());
+        }
         if role == Role::ReadOnly {
-            return needs_leader(op).then(|| self.serve_read_only(call, op, effects).into());
+            let needs_leader = is_write(op) || op == OpCode::SYNC;
+            return needs_leader.then(|| self.serve_read_only(call, effects).into());
         }
         let has_moved = self.is_in_touch(call.member)
             && self.leader.tracker.owner(call.session).is_some_and(|owner| owner != call.member);
         Some(match request {
+            Some(request) if is_write(op) && !self.can_commit_through(call.member) => {
+                self.propose(call, request)
+            }
             _ if op == OpCode::CLOSE_SESSION => return None,
             // Only the leader knows, and Apache closes the connection in place of the error.
             _ if has_moved && (is_write(op) || role == Role::Leader) => {
@@ -109,8 +135,4 @@ impl State {
             _ => return None,
         })
     }
-}
-
-fn needs_leader(op: OpCode) -> bool {
-    is_write(op) || op == OpCode::SYNC
 }

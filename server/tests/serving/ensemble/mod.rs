@@ -4,6 +4,8 @@ mod elections;
 mod holds;
 mod lag;
 mod limits;
+mod local_sessions;
+mod proposals;
 mod restarts;
 
 use std::net::SocketAddr;

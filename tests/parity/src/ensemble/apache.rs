@@ -78,6 +78,10 @@ impl ApacheEnsemble {
         for (key, value) in layout.settings().filter(|(key, _)| !is_property(key)) {
             writeln!(config, "{key}={value}")?;
         }
+        if layout.omits_client_addresses {
+            let port = self.ports.client_address(member).port();
+            writeln!(config, "clientPortAddress=127.0.0.1\nclientPort={port}")?;
+        }
         for peer in layout.members().filter(|peer| *peer != member).chain([member]) {
             let mut ports = self.ports.of(peer);
             // Members that may reconfigure share one list of addresses, so not all get proxies.
@@ -129,10 +133,19 @@ impl Ensemble for ApacheEnsemble {
                 jvm.kill()?;
                 jvm.wait()?;
             }
-            Control::Isolate => self.network.set_isolated(member, true),
-            Control::Rejoin => self.network.set_isolated(member, false),
+            Control::Isolate | Control::Lag => self.network.set_isolated(member, true),
+            Control::Rejoin | Control::CatchUp => self.network.set_isolated(member, false),
         }
         Ok(())
+    }
+
+    fn restart(&mut self, first: MemberId) -> Result<()> {
+        let members: Vec<_> = self.running.keys().copied().collect();
+        members.iter().try_for_each(|member| self.control(Control::Stop, *member))?;
+        self.control(Control::Start, first)?;
+        await_modes(self, &[(first, "none")])?;
+        let mut others = members.into_iter().filter(|member| *member != first);
+        others.try_for_each(|member| self.control(Control::Start, member))
     }
 
     fn pass(&mut self, time: Duration) -> Result<()> {

@@ -31,6 +31,10 @@ pub struct Layout {
     pub observers: MemberId,
     /// Whether the scenario isolates a member.
     pub isolates: bool,
+    /// Whether the scenario restarts the ensemble.
+    pub restarts: bool,
+    /// Whether `clientPort` gives a member's port, and its `server.N` line does not.
+    pub omits_client_addresses: bool,
     pub(super) settings: Vec<(String, String)>,
 }
 
@@ -49,7 +53,8 @@ impl Layout {
     /// The value of a member's `server.N` setting.
     pub fn server_line(&self, member: MemberId, [quorum, election, client]: [u16; 3]) -> String {
         let role = if member <= self.voters { "participant" } else { "observer" };
-        format!("127.0.0.1:{quorum}:{election}:{role};127.0.0.1:{client}")
+        let line = format!("127.0.0.1:{quorum}:{election}:{role}");
+        if self.omits_client_addresses { line } else { format!("{line};127.0.0.1:{client}") }
     }
 }
 

@@ -33,6 +33,10 @@ pub enum Control {
     Isolate,
     /// Ends the isolation.
     Rejoin,
+    /// It hears nothing from the leader. Until it writes or times out, that is as an isolation.
+    Lag,
+    /// Ends the lag.
+    CatchUp,
 }
 
 /// A running ensemble, which began empty and with its highest voter as the leader.
@@ -45,6 +49,9 @@ pub trait Ensemble {
 
     /// Need not wait for what follows from it, such as an election.
     fn control(&mut self, control: Control, member: MemberId) -> Result<()>;
+
+    /// Stops the members that run, and starts them again with their data. `first` starts first.
+    fn restart(&mut self, first: MemberId) -> Result<()>;
 
     /// Lets time pass for the members.
     fn pass(&mut self, time: Duration) -> Result<()>;

@@ -69,12 +69,13 @@ impl<'a> ScenarioPlayer<'a> {
         match *step {
             Step::Control(control, member) => {
                 match control {
-                    Control::Isolate => self.isolated.insert(member),
-                    Control::Rejoin => self.isolated.remove(&member),
+                    Control::Isolate | Control::Lag => self.isolated.insert(member),
+                    Control::Rejoin | Control::CatchUp => self.isolated.remove(&member),
                     Control::Stop | Control::Start => false,
                 };
                 self.ensemble.control(control, member)?;
             }
+            Step::Restart(first) => self.ensemble.restart(first)?,
             Step::Until(ref modes) => {
                 await_modes(self.ensemble, modes)?;
                 self.await_followers()?;

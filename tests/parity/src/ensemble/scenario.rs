@@ -16,7 +16,7 @@ const INDENT: &str = "    ";
 pub struct Scenario {
     /// The file and its text.
     pub transcript: Transcript,
-    /// What its `voters`, `observers` and `set` lines ask for.
+    /// What its `voters`, `observers`, `lines` and `set` lines ask for.
     pub layout: Layout,
 }
 
@@ -33,7 +33,9 @@ impl Scenario {
                     let (key, value) = setting.split_once('=').context("set needs KEY=VALUE")?;
                     layout.settings.push((key.into(), value.into()));
                 }
-                Some(("isolate", _)) => layout.isolates = true,
+                Some(("lines", "without-clients")) => layout.omits_client_addresses = true,
+                Some(("isolate" | "lag", _)) => layout.isolates = true,
+                Some(("restart", _)) => layout.restarts = true,
                 _ => {}
             }
         }
@@ -67,5 +69,5 @@ impl Scenario {
 }
 
 fn is_step(line: &str) -> bool {
-    !matches!(line.split(' ').next(), Some("" | "#" | "voters" | "observers" | "set"))
+    !matches!(line.split(' ').next(), Some("" | "#" | "voters" | "observers" | "lines" | "set"))
 }

@@ -7,6 +7,8 @@ use super::{Control, MemberId, Ports};
 #[derive(Debug)]
 pub(super) enum Step<'a> {
     Control(Control, MemberId),
+    /// Restarts the whole ensemble, this member first.
+    Restart(MemberId),
     /// Waits until the members are in these modes.
     Until(Vec<(MemberId, &'a str)>),
     /// Lets so many ticks pass.
@@ -40,6 +42,9 @@ impl<'a> Step<'a> {
             ["start", id] => Self::Control(Control::Start, member(id)?),
             ["isolate", id] => Self::Control(Control::Isolate, member(id)?),
             ["rejoin", id] => Self::Control(Control::Rejoin, member(id)?),
+            ["lag", id] => Self::Control(Control::Lag, member(id)?),
+            ["catch-up", id] => Self::Control(Control::CatchUp, member(id)?),
+            ["restart", first] => Self::Restart(member(first)?),
             ["pass", ticks] => Self::Pass(ticks.parse()?),
             ["ask", id, question] => Self::Ask(member(id)?, question),
             ["until", ref modes @ ..] => {
