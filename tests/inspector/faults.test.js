@@ -127,7 +127,6 @@ test("a held request is released, a hopeless rule gets a hint, and the timeline 
 test("endpoints and members can be broken and mended", async (t) => {
   const { page, open, control } = await start(t, { flags: ["--ensemble=3"] });
   await open("#/members");
-  assert.ok(await button(row(page, /^1 /), "Stop").isDisabled());
   await press(row(page, "leader"), "Stop");
   await row(page, /^2 leader/).waitFor();
   await press(row(page, /^1 /), "Lag");
@@ -142,6 +141,44 @@ test("endpoints and members can be broken and mended", async (t) => {
   await press(row(page, "worker"), "Silence");
   await row(page, /worker.*silent/).waitFor();
   assert.equal((await control("GET", "endpoints/worker")).state, "silent");
+});
+
+test("the page can mend the endpoint and the member that serve it", async (t) => {
+  const { page, open } = await start(t, { flags: ["--ensemble=3"] });
+  for (const [view, id, action, broken, mended] of [
+    ["endpoints", 0, "Refuse", "refusing", "running"],
+    ["endpoints", 0, "Silence", "silent", "running"],
+    ["members", 1, "Stop", "stopped", "follower"],
+  ]) {
+    await open(`#/${view}`);
+    await press(row(page, new RegExp(`^${id} .*${mended}`)), action);
+    await row(page, broken).waitFor();
+    await page.reload();
+    await press(row(page, broken), "Start");
+    await row(page, new RegExp(`^${id} .*${mended}`)).waitFor();
+  }
+});
+
+test("the journal and the timeline say where entries were dropped", async (t) => {
+  const { page, open, control } = await start(t, { flags: ["--set=zoolet.maxJournalEntries=2"] });
+  for (const name of "abcde") await control("POST", `tree?path=/${name}`, { data: "" });
+  for (const view of ["Journal", "Timeline"]) {
+    await open(`#/${view.toLowerCase()}`);
+    await page.getByRole("heading", { name: view }).waitFor();
+    await row(page, "the journal has dropped 3 entries").waitFor();
+  }
+});
+
+test("the rule form keeps its text while the server is away, and rounds no seed", async (t) => {
+  const { page, open } = await start(t);
+  await open("#/faults");
+  await page.getByLabel("Path").fill("/locks/*");
+  await page.route("**/api/**", (route) => route.abort());
+  await page.getByText("The server does not answer.").waitFor();
+  await page.unrouteAll();
+  assert.equal(await page.getByLabel("Path").inputValue(), "/locks/*");
+  await page.getByLabel("Seed").fill("9007199254740993");
+  assert.ok(await page.getByLabel("Seed").evaluate((input) => input.validity.rangeOverflow));
 });
 
 test("a finding of the explorer opens in the timeline, and another file is refused", async (t) => {

@@ -40,7 +40,7 @@ async function statusOf(page, within, name) {
 
 /** Keeps the page as it is, as a slow server does between two updates. */
 async function freeze(page) {
-  await new Promise((stalled) => page.route(/\/api\/(stats|faults)\?/, stalled));
+  await new Promise((stalled) => page.route(/\/api\/(stats|faults|held)\?/, stalled));
 }
 
 /** Each begins with a draft of version 1. All but the first end at version 1 too. */

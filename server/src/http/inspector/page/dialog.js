@@ -1,7 +1,7 @@
 // Asking before a change, and showing why one was refused.
 
 import { explain } from "./api.js";
-import { h, refresh, values } from "./dom.js";
+import { fill, h, refresh, values } from "./dom.js";
 import { drafts } from "./drafts.js";
 
 /**
@@ -62,13 +62,8 @@ function keepDraft(form, key, onDiscard) {
   form.lastElementChild?.before(warning);
   if (!draft) return;
 
-  /** @param {Record<string, string>} typed */
-  const fill = (typed) => {
-    for (const [name, value] of Object.entries(typed))
-      Object.assign(form.elements.namedItem(name) ?? {}, { value });
-  };
   const onclick = () => {
-    fill(fresh);
+    fill(form, fresh);
     store();
     note.remove();
     onDiscard?.();
@@ -79,7 +74,7 @@ function keepDraft(form, key, onDiscard) {
     h("span.grow", {}, "This is what you typed last time, and did not save."),
     h("button.small", { type: "button", onclick }, "Discard it"),
   );
-  fill(draft);
+  fill(form, draft);
   form.firstElementChild?.after(note);
 }
 

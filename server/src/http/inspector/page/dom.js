@@ -122,6 +122,16 @@ export const values = (form) =>
   Object.fromEntries(Array.from(new FormData(form), ([name, value]) => [name, String(value)]));
 
 /**
+ * The opposite of `values`.
+ * @param {HTMLFormElement} form
+ * @param {Record<string, string>} typed
+ */
+export function fill(form, typed) {
+  for (const [name, value] of Object.entries(typed))
+    Object.assign(form.elements.namedItem(name) ?? {}, { value });
+}
+
+/**
  * Buttons that move through `count` items, unless they fit on one page.
  * @param {string} tag
  * @param {number} offset

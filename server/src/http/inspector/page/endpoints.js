@@ -3,7 +3,6 @@
 import { call } from "./api.js";
 import { actionButton, ask } from "./dialog.js";
 import { field, h, table } from "./dom.js";
-import { servesThisPage } from "./links.js";
 
 export async function endpointsView() {
   /** @type {import("./api.js").Endpoint[]} */
@@ -34,12 +33,7 @@ function row({ index, address, state, name, member }) {
   // After a reset, the index of an added endpoint goes to the next one that is added.
   const route = `endpoints/${encodeURIComponent(name ?? index)}`;
   const actions = ["Start", "Stop", "Refuse", "Silence"].map((label) =>
-    actionButton(
-      "button.small",
-      label,
-      () => call("POST", `${route}/${label.toLowerCase()}`),
-      ["Refuse", "Silence"].includes(label) && servesThisPage(address),
-    ),
+    actionButton("button.small", label, () => call("POST", `${route}/${label.toLowerCase()}`)),
   );
   return h(
     "tr",

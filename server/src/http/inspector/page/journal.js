@@ -8,6 +8,7 @@ import { OPERATIONS } from "./rule-form.js";
 /** @typedef {import("./api.js").Entry} Entry */
 
 const ENTRIES_MAX = 200;
+const HEADINGS = ["Time", "Session", "Operation", "Path", "Result", "Zxid"];
 const FAULTS = ["delay", "drop-request", "drop-reply", "partition", "hold", "expire", "elect"];
 
 let isPaused = false;
@@ -15,9 +16,7 @@ let isPaused = false;
 let latest = { address: "", found: [] };
 
 export const journalView = () =>
-  journalPanel("Journal", (entries) =>
-    table(["Time", "Session", "Operation", "Path", "Result", "Zxid"], entries.map(row).reverse()),
-  );
+  journalPanel("Journal", (entries) => table(HEADINGS, entries.map(row).reverse()));
 
 /**
  * The filters, the pause and the pages, around whatever `show` makes of the entries.
@@ -116,9 +115,22 @@ export const timeOf = ({ timeMs }) =>
     fractionalSecondDigits: 3,
   });
 
+/**
+ * Stands for entries that the journal no longer has, which belong to no one session.
+ * @param {Entry} entry
+ * @param {number} columns
+ */
+export const droppedRow = ({ seq, result }, columns) =>
+  h(
+    "tr",
+    { key: `dropped ${seq}` },
+    h("td", { colspan: columns }, h("div.notice.warn", {}, `Up to here, the journal has dropped ${result}.`)),
+  );
+
 /** @param {Entry} entry */
 function row(entry) {
   const { seq, session, op, path, zxid } = entry;
+  if (op === "dropped") return droppedRow(entry, HEADINGS.length);
   return h(
     "tr",
     { key: seq },

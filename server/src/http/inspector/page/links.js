@@ -47,11 +47,3 @@ export function ancestors(path) {
  */
 export const canonicalSession = (id) =>
   /^(-?\d+|0x[\da-f]+)$/i.test(id) ? `0x${BigInt.asUintN(64, BigInt(id)).toString(16)}` : id;
-
-/**
- * Whether the page comes from this `host:port`, so that it would cut itself off by closing that.
- * @param {string} address
- */
-export const servesThisPage = (address) =>
-  address.endsWith(`:${location.port}`) &&
-  "This page is served there. Open it on the port of --control-listen.";

@@ -3,7 +3,6 @@
 import { call } from "./api.js";
 import { actionButton } from "./dialog.js";
 import { empty, h, table } from "./dom.js";
-import { servesThisPage } from "./links.js";
 
 /** @type {Record<string, string>} */
 const TONES = { leader: "good", follower: "info", observer: "info" };
@@ -34,7 +33,7 @@ function row({ id, role, address, zxid, behind, lagging, isolated, sessions }) {
     return actionButton("button.small", label, () => call("POST", route), obstacle);
   };
   const actions = [
-    role === "stopped" ? button("Start") : button("Stop", servesThisPage(address)),
+    button(role === "stopped" ? "Start" : "Stop"),
     button(isolated ? "Rejoin" : "Isolate"),
     lagging ? button("Catch up") : button("Lag", role === "leader" && "The leader cannot lag."),
     button("Elect"),

@@ -1,7 +1,7 @@
 // The form that adds a fault rule, and hints for a rule that can never fire.
 
 import { call, explain } from "./api.js";
-import { field, h, refresh, values } from "./dom.js";
+import { field, fill, h, refresh, values } from "./dom.js";
 
 export const OPERATIONS =
   `create delete exists getData setData getChildren getACL setACL multi multiRead check sync addWatch
@@ -28,6 +28,8 @@ const NUMBERS = ["delayMs", "skip", "times", "probability", "seed"];
 
 let action = "drop-reply";
 let problem = "";
+/** The form is built anew after another view, or a time when the server did not answer. */
+let lastTyped = /** @type {Record<string, string>} */ ({});
 
 export function ruleForm() {
   /** @param {Event & { target: HTMLSelectElement }} event */
@@ -50,9 +52,9 @@ export function ruleForm() {
     action === "delay"
       ? field("Milliseconds", number("delayMs", { value: 1000, required: true }))
       : field("Error", h("select", { name: "error", disabled: action !== "error" }, ERRORS.map(option)));
-  return h(
+  const form = h(
     "form.panel.stack",
-    { onsubmit: add },
+    { onsubmit: add, oninput: remember },
     h("h2", {}, "Add a rule"),
     h(
       "div.fields",
@@ -87,6 +89,13 @@ export function ruleForm() {
     ),
     h("p.notice.bad", { role: "alert" }, problem),
   );
+  fill(/** @type {HTMLFormElement} */ (form), lastTyped);
+  return form;
+}
+
+/** @param {Event & { currentTarget: HTMLFormElement }} event */
+function remember(event) {
+  lastTyped = values(event.currentTarget);
 }
 
 /** @param {SubmitEvent & { target: HTMLFormElement }} event */

@@ -2,7 +2,7 @@
 
 import { h, pager, refresh } from "./dom.js";
 import { readFinding } from "./finding.js";
-import { journalPanel, resultBadge, timeOf } from "./journal.js";
+import { droppedRow, journalPanel, resultBadge, timeOf } from "./journal.js";
 import { sessionLink } from "./links.js";
 
 /** @typedef {import("./api.js").Entry} Entry */
@@ -73,12 +73,13 @@ function findingPanels(finding) {
  * @param {number[]} marked the entries at which a fault began
  */
 function lanes(entries, name, marked) {
-  const sessions = [...new Set(entries.map(({ session }) => session))];
+  const sessions = [...new Set(entries.filter(({ op }) => op !== "dropped").map(({ session }) => session))];
   const own = sessions.slice(0, LANES_MAX);
   const titles = own.map((id) => (id === CONTROLS ? "No session" : name(id)));
   if (sessions.length > LANES_MAX) titles.push("Other sessions");
   const rows = entries.map((entry) => {
     const { seq, session, op, path, member } = entry;
+    if (op === "dropped") return droppedRow(entry, titles.length + 1);
     const lane = own.includes(session) ? own.indexOf(session) : LANES_MAX;
     const kind =
       marked.includes(seq) || entry.rule !== undefined ? "fault" : op === "event" ? "event" : "request";
