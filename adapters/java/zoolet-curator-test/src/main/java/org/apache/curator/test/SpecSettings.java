@@ -17,6 +17,8 @@ final class SpecSettings {
         ZooletServer.Builder builder = ZooletServer.builder()
                 .inheritJvmSettings()
                 .controlToken(controlToken)
+                // Curator runs no admin server, so its ports show nobody the sessions and their paths.
+                .set("admin.enableServer", "false")
                 .set("tickTime", tickMs)
                 .set("minSessionTimeout", tickMs)
                 .set("maxClientCnxns", Integer.toString(maxConnections));

@@ -118,10 +118,11 @@ class TestingServerTest {
         }
     }
 
-    @Test
-    void itsControlsNeedTheGeneratedToken() throws Exception {
+    @ParameterizedTest
+    @ValueSource(strings = {"/api/sessions", "/commands/dump", "/metrics"})
+    void itsRoutesNeedTheGeneratedToken(String path) throws Exception {
         try (TestingServer server = new TestingServer()) {
-            URL route = URI.create("http://" + server.getConnectString() + "/api/sessions").toURL();
+            URL route = URI.create("http://" + server.getConnectString() + path).toURL();
             assertEquals(401, ((HttpURLConnection) route.openConnection(Proxy.NO_PROXY)).getResponseCode());
             assertTrue(server.zoolet().controlToken().isPresent());
             assertEquals(0, server.zoolet().sessions().size());
