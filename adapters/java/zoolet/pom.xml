@@ -34,6 +34,12 @@
     </dependency>
     <dependency>
       <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+      <version>1.11.4</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
       <artifactId>junit-platform-testkit</artifactId>
       <version>1.11.4</version>
       <scope>test</scope>
@@ -48,10 +54,11 @@
           <execution>
             <id>default-compile</id>
             <configuration>
-              <!-- Apart, so that the suites that compile src/main/java in do not need JUnit 4. -->
+              <!-- Apart, so that the suites that compile src/main/java in need neither JUnit 4 nor the launcher. -->
               <compileSourceRoots>
                 <root>${project.basedir}/src/main/java</root>
                 <root>${project.basedir}/src/main/junit4</root>
+                <root>${project.basedir}/src/main/launcher</root>
               </compileSourceRoots>
             </configuration>
           </execution>

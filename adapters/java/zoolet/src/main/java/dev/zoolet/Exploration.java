@@ -7,27 +7,39 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.ProcessBuilder.Redirect;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.stream.Collectors;
+import java.util.function.Consumer;
 
-/** Runs a test on the calling thread, as often as {@code zoolet explore-from-stdin} asks. */
-final class Exploration {
-    private static final int NO_RUN = 0;
-    private static final int FRAMES_SHOWN = 6;
-    private static final int MESSAGE_CHARS_MAX = 4096;
+/** The dialogue with {@code zoolet explore-from-stdin}. It knows no test framework. */
+final class Exploration implements AutoCloseable {
     private static final String ENDED = "{\"exit\": 2, \"report\": \"cannot explore: zoolet has ended\"}";
 
-    private final Thread testThread = Thread.currentThread();
     private final BlockingQueue<JsonObject> messages = new LinkedBlockingQueue<>();
     private final Process explorer;
-    private long run = NO_RUN;
-    private String failure;
-    private JsonObject verdict;
+    private final Thread testThread = Thread.currentThread();
+    /** Made as its message arrives, so that an "abandon" cannot overtake it. */
+    private volatile Outcome current;
+    private volatile boolean closed;
 
-    Exploration(List<String> flags) {
+    /** What the explorer makes of a test. */
+    static final class Verdict {
+        final String report;
+        final boolean hasPassed;
+        final boolean hasFinding;
+        /** The test skipped itself in a run with no fault. */
+        final boolean wasSkipped;
+
+        private Verdict(JsonObject message) {
+            report = message.get("report").getAsString();
+            hasPassed = message.get("exit").getAsInt() == 0;
+            hasFinding = message.get("exit").getAsInt() == 1;
+            wasSkipped = Json.optional(message, "skipped").isPresent();
+        }
+    }
+
+    private Exploration(List<String> flags) {
         ProcessBuilder builder = ServerProcess.command("explore-from-stdin").redirectError(Redirect.INHERIT);
         builder.environment().compute("ZOOLET_REPLAY", (name, none) -> System.getenv(name));
         explorer = ServerProcess.launch(builder);
@@ -35,75 +47,45 @@ final class Exploration {
         send(Json.tree(flags));
     }
 
-    /** Ends the run that is under way. Returns false if there is to be no other. */
-    boolean beginNextRun() {
-        endRun();
-        JsonObject message;
-        try {
-            message = messages.take();
+    /** Calls {@code test} for each run that the explorer asks for. It runs the test, and notes how that went. */
+    static Verdict explore(List<String> flags, Consumer<Outcome> test) {
+        try (Exploration exploration = new Exploration(flags)) {
+            JsonObject message = exploration.messages.take();
+            while (message.has("run")) {
+                exploration.run(message, test);
+                message = exploration.messages.take();
+            }
+            return new Verdict(message);
         } catch (InterruptedException e) {
-            testThread.interrupt();
+            Thread.currentThread().interrupt();
             throw new ZooletException("the exploration was interrupted", e);
         }
-        if (!message.has("run")) {
-            verdict = message;
-            return false;
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        if (current != null) {
+            current.end();
         }
-        ExplorerServer.OF_THREAD.set(new ExplorerServer(
-                message.get("connect").getAsString(),
-                message.get("control").getAsString(),
-                message.get("token").getAsString()));
-        synchronized (this) {
-            run = message.get("run").getAsLong();
-        }
-        return true;
-    }
-
-    /** Only the first of a run counts. */
-    synchronized void noteFailure(Throwable error) {
-        String message = error.toString();
-        note(message.substring(0, Math.min(message.length(), MESSAGE_CHARS_MAX)), error.getStackTrace());
-    }
-
-    boolean hasPassed() {
-        return verdict.get("exit").getAsInt() == 0;
-    }
-
-    String report() {
-        return verdict.get("report").getAsString();
-    }
-
-    void close() {
-        ExplorerServer.OF_THREAD.remove();
         explorer.destroy();
     }
 
-    private synchronized void endRun() {
-        ExplorerServer.OF_THREAD.remove();
-        if (run != NO_RUN) {
-            // The test may have ended without seeing that it was told to.
-            Thread.interrupted();
-            send(Fields.of("run", run).with("failure", failure));
-            run = NO_RUN;
-            failure = null;
+    private void run(JsonObject message, Consumer<Outcome> test) {
+        if (!message.has("explorer")) {
+            throw new ZooletException("cannot explore: the zoolet binary is older than this jar");
         }
-    }
-
-    private synchronized void abandon(long hungRun) {
-        if (hungRun == run) {
-            note("The test hangs", testThread.getStackTrace());
-            testThread.interrupt();
+        ExplorerRun run = new ExplorerRun(message.get("explorer").getAsString(), message.get("key").getAsString());
+        Outcome outcome = current;
+        run.begin();
+        try {
+            test.accept(outcome);
+        } finally {
+            run.end();
+            outcome.end();
         }
-    }
-
-    private void note(String message, StackTraceElement[] stack) {
-        if (failure == null) {
-            failure = Arrays.stream(stack)
-                    .filter(frame -> !frame.getClassName().matches("(java|jdk|sun|org\\.junit)\\..*"))
-                    .limit(FRAMES_SHOWN)
-                    .map(frame -> "\n\tat " + frame)
-                    .collect(Collectors.joining("", message, "\n"));
-        }
+        send(outcome.answer());
+        run.stopServers();
     }
 
     private Void receive() throws IOException {
@@ -111,15 +93,26 @@ final class Exploration {
             for (String line = lines.readLine(); line != null; line = lines.readLine()) {
                 JsonObject message = Json.parse(line).getAsJsonObject();
                 if (message.has("abandon")) {
-                    abandon(message.get("abandon").getAsLong());
-                } else {
-                    messages.add(message);
+                    abandon();
+                    continue;
                 }
+                if (message.has("run")) {
+                    current = new Outcome(message.get("run").getAsLong(), testThread);
+                }
+                messages.add(message);
             }
         } finally {
             messages.add(Json.parse(ENDED).getAsJsonObject());
+            // With the explorer gone, nothing else would end a run that waits for its server.
+            abandon();
         }
         return null;
+    }
+
+    private void abandon() {
+        if (current != null && !closed) {
+            current.abandon();
+        }
     }
 
     private void send(Object json) {

@@ -11,11 +11,13 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /**
  * In place of JUnit 5's {@code @Test}, looks for the fault that makes the test fail or hang. The test is run
- * again and again, with its {@code @BeforeEach} and {@code @AfterEach} methods, each time on a new server.
+ * again and again, each time as JUnit runs any test: with a new instance, new parameters, and its
+ * {@code @BeforeEach} and {@code @AfterEach} methods. Beside {@code @ParameterizedTest}, it explores each set of
+ * arguments.
  *
- * <p>The first server that a run starts is the explorer's, whether it comes as a {@link ZooletServer}
- * parameter, from a builder, or as a {@code TestingServer}. A run that fails counts as aborted. If
- * there is a finding, one last run fails with the report.
+ * <p>The explorer runs every server that a run starts, with the test's own options, whether it comes as a
+ * {@link ZooletServer} parameter, from a builder, or as a {@code TestingServer}. A run that fails counts as
+ * aborted. The method fails with the report if there is a finding, or if the first pass has not finished.
  */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)

@@ -1,54 +1,42 @@
 package dev.zoolet;
 
-import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import java.io.IOException;
+import java.net.Socket;
 
-/** The server of one run of the explorer, which a builder gives out instead of starting its own. */
-final class ExplorerServer {
-    /** The run of an {@link Explore} test. Tests on other threads have nothing to do with it. */
-    static final ThreadLocal<ExplorerServer> OF_THREAD = new ThreadLocal<>();
+/** A server that the explorer runs for as long as a connection to it is open. */
+final class ExplorerServer implements Host {
+    private final Socket connection;
+    private final JsonObject description;
 
-    private static final ExplorerServer OF_PROCESS = System.getenv("ZOOLET_EXPLORE") == null
-            ? null
-            : new ExplorerServer(
-                    System.getenv("ZOOKEEPER_CONNECT"),
-                    System.getenv("ZOOLET_CONTROL"),
-                    System.getenv("ZOOLET_CONTROL_TOKEN"));
-
-    final String connectString;
-    final String controlAddress;
-    final String controlToken;
-
-    private final AtomicBoolean inUse = new AtomicBoolean();
-    private boolean wasUsed;
-    private String dataDirectory;
-
-    ExplorerServer(String connectString, String controlAddress, String controlToken) {
-        this.connectString = connectString;
-        this.controlAddress = controlAddress;
-        this.controlToken = controlToken;
+    ExplorerServer(Socket connection, JsonObject description) {
+        this.connection = connection;
+        this.description = description;
     }
 
-    /** Empty if nothing is being explored, or if another {@link ZooletServer} has it. */
-    static Optional<ExplorerServer> take() {
-        ExplorerServer server = OF_THREAD.get() == null ? OF_PROCESS : OF_THREAD.get();
-        return Optional.ofNullable(server).filter(it -> it.inUse.compareAndSet(false, true));
+    @Override
+    public String controlAddress() {
+        return description.get("control").getAsString();
     }
 
-    /** Makes it look newly started: empty, unless it last stood for the same data directory. */
-    void start(ZooletServer controls, String dataDirectory) {
-        if (!wasUsed) {
-            controls.loadOwnFixture();
-        } else if (dataDirectory != null && dataDirectory.equals(this.dataDirectory)) {
-            controls.endOutage();
-        } else {
-            controls.reset();
+    /** The exploration's flags can give it more endpoints than the test asked for. */
+    String connectString() {
+        return description.get("connect").getAsString();
+    }
+
+    /** Null if it has none. */
+    String controlToken() {
+        return Json.optional(description, "token").map(JsonElement::getAsString).orElse(null);
+    }
+
+    @Override
+    public void stop() {
+        try (Socket ending = connection) {
+            ending.shutdownOutput();
+            ending.getInputStream().read();
+        } catch (IOException e) {
+            // The run has ended, and its servers with it.
         }
-        wasUsed = true;
-        this.dataDirectory = dataDirectory;
-    }
-
-    void giveBack() {
-        inUse.set(false);
     }
 }

@@ -19,7 +19,7 @@ import java.util.logging.Logger;
  * A running zoolet binary. It stops when its standard input ends, so it cannot outlive this JVM,
  * however that dies, on any system.
  */
-final class ServerProcess {
+final class ServerProcess implements Host {
     private static final Logger LOG = Logger.getLogger("dev.zoolet");
     private static final String READY = "zoolet listening on ";
     private static final String CONTROLS = "zoolet controls on ";
@@ -29,7 +29,6 @@ final class ServerProcess {
     private final Background<String> lastLogLines;
     private final String address;
     private final String controlAddress;
-    private boolean stopped;
 
     /** Returns once the server accepts clients. */
     ServerProcess(List<String> flags) {
@@ -48,16 +47,13 @@ final class ServerProcess {
         return address;
     }
 
-    /** The port for the controls, which no fault touches, as {@code host:port}. */
-    String controlAddress() {
+    @Override
+    public String controlAddress() {
         return controlAddress;
     }
 
-    synchronized void stop() {
-        if (stopped) {
-            return;
-        }
-        stopped = true;
+    @Override
+    public void stop() {
         int status = end();
         if (status != 0) {
             throw failure("zoolet failed", status);

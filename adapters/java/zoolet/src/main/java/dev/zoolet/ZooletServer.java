@@ -1,9 +1,6 @@
 package dev.zoolet;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.Paths;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -29,26 +26,26 @@ import java.util.stream.Stream;
  */
 public final class ZooletServer extends Controls implements AutoCloseable {
     /** Null if the server is attached to. */
-    private final ServerProcess process;
+    private final Host host;
     private final String controlToken;
     private final String connectString;
-    /** Under the explorer, its server until {@link #close}, and the fixture that the builder named. */
-    private ExplorerServer explored;
-    private String fixtureFile;
+    /** Whom the notices are for. Null while there is no reason to think that a client should connect. */
+    private volatile String owner;
+    private boolean closed;
 
     private ZooletServer(ServerProcess process, int endpointCount, String controlToken) {
         super(new ControlClient(process.controlAddress(), controlToken));
-        this.process = process;
+        this.host = process;
         this.controlToken = controlToken;
         Stream<String> addresses = endpointCount == 1
                 ? Stream.of(process.address())
                 : endpoints().stream().map(Endpoint::address);
-        connectString = addresses.map(ZooletServer::reachable).collect(Collectors.joining(","));
+        connectString = reachable(addresses);
     }
 
-    private ZooletServer(String connectString, String controlAddress, String controlToken) {
+    private ZooletServer(Host host, String connectString, String controlAddress, String controlToken) {
         super(new ControlClient(controlAddress, controlToken));
-        this.process = null;
+        this.host = host;
         this.controlToken = controlToken;
         this.connectString = connectString;
     }
@@ -88,7 +85,7 @@ public final class ZooletServer extends Controls implements AutoCloseable {
      */
     public static ZooletServer attach(String connectString, String controlAddress, String controlToken) {
         String address = controlAddress == null ? firstAddress(connectString) : controlAddress;
-        ZooletServer server = new ZooletServer(connectString, address, controlToken);
+        ZooletServer server = new ZooletServer(null, connectString, address, controlToken);
         // A wrong address or token should fail here, and not in the middle of a test.
         server.stats();
         return server;
@@ -112,37 +109,48 @@ public final class ZooletServer extends Controls implements AutoCloseable {
 
     /**
      * Stops the server and waits for it. Closing it again does nothing, and a server that was
-     * attached to keeps running.
+     * attached to keeps running. If it belongs to JUnit or was given a fault, its {@link #notices} are printed.
      *
      * @throws ZooletException if the server had failed, with the end of its log
      */
     @Override
     public synchronized void close() {
-        if (process != null) {
-            process.stop();
-        }
-        if (explored != null) {
-            // To its clients, a server that has stopped.
-            beginOutage();
-            explored.giveBack();
-            explored = null;
+        if (host != null && !closed) {
+            closed = true;
+            Notices.show(owner, noticesToShow());
+            host.stop();
         }
     }
 
     @Override
-    public void reset() {
-        super.reset();
-        loadOwnFixture();
+    public FaultRule addFault(Fault fault) {
+        if (owner == null) {
+            owner = "the server on " + connectString;
+        }
+        return super.addFault(fault);
     }
 
-    /** The explorer's server was started without it. */
-    void loadOwnFixture() {
+    @Override
+    public void reset() {
+        List<String> forgotten = new ArrayList<>(noticesToShow());
+        super.reset();
+        forgotten.removeAll(noticesToShow());
+        Notices.show(owner, forgotten);
+    }
+
+    /** Names the test or class that this server was started for. */
+    ZooletServer ownedBy(String test) {
+        owner = test;
+        return this;
+    }
+
+    /** None for an attached server, whose starter shows them, or for each of the explorer's many runs. */
+    private List<String> noticesToShow() {
         try {
-            if (fixtureFile != null) {
-                loadFixture(Files.readAllBytes(Paths.get(fixtureFile)));
-            }
-        } catch (IOException e) {
-            throw new ZooletException("cannot read the fixture " + fixtureFile + ": " + e, e);
+            return owner != null && host instanceof ServerProcess ? notices() : Collections.emptyList();
+        } catch (ZooletException e) {
+            // The server has failed, and stopping it tells why.
+            return Collections.emptyList();
         }
     }
 
@@ -156,8 +164,9 @@ public final class ZooletServer extends Controls implements AutoCloseable {
     }
 
     /** Not every system lets a client connect to the address that stands for all interfaces. */
-    private static String reachable(String address) {
-        return address.replaceFirst("^(0\\.0\\.0\\.0|\\[::]):", "127.0.0.1:");
+    private static String reachable(Stream<String> addresses) {
+        return addresses.map(address -> address.replaceFirst("^(0\\.0\\.0\\.0|\\[::]):", "127.0.0.1:"))
+                .collect(Collectors.joining(","));
     }
 
     /** How to start a server. One builder can start many. */
@@ -219,13 +228,13 @@ public final class ZooletServer extends Controls implements AutoCloseable {
 
         /** Keeps the data in this directory, in Apache's format. */
         public Builder dataDirectory(Path directory) {
-            flags.put("--data-dir", directory.toString());
+            flags.put("--data-dir", directory.toAbsolutePath().toString());
             return this;
         }
 
         /** Starts from the tree in this file, and returns to it on {@link ZooletServer#reset}. */
         public Builder fixture(Path file) {
-            flags.put("--fixture", file.toString());
+            flags.put("--fixture", file.toAbsolutePath().toString());
             return this;
         }
 
@@ -269,7 +278,7 @@ public final class ZooletServer extends Controls implements AutoCloseable {
 
         /**
          * Starts a server, and returns once it accepts clients. Under {@link Explore} or {@code zoolet explore}
-         * it takes the run's server instead, and of its options uses only the {@link #fixture}.
+         * the explorer runs it, with the same options.
          *
          * @throws ZooletException if the binary is missing or the server does not start
          */
@@ -278,24 +287,13 @@ public final class ZooletServer extends Controls implements AutoCloseable {
             while (endpoints.size() < members) {
                 endpoints.add(FREE_PORT);
             }
-            Optional<ExplorerServer> explored = ExplorerServer.take();
-            return explored.isPresent()
-                    ? use(explored.get(), endpoints.size())
-                    : new ZooletServer(new ServerProcess(arguments(endpoints)), endpoints.size(), controlToken);
-        }
-
-        private ZooletServer use(ExplorerServer explored, int endpointCount) {
-            if (explored.connectString.split(",").length < endpointCount) {
-                explored.giveBack();
-                throw new ZooletException(
-                        "the test needs " + endpointCount + " endpoints: explore with --ensemble=" + endpointCount);
+            Optional<ExplorerRun> run = ExplorerRun.current();
+            if (!run.isPresent()) {
+                return new ZooletServer(new ServerProcess(arguments(endpoints)), endpoints.size(), controlToken);
             }
-            ZooletServer server =
-                    new ZooletServer(explored.connectString, explored.controlAddress, explored.controlToken);
-            server.explored = explored;
-            server.fixtureFile = flags.get("--fixture");
-            explored.start(server, flags.get("--data-dir"));
-            return server;
+            ExplorerServer server = run.get().serve(arguments(endpoints));
+            String connectString = reachable(Stream.of(server.connectString().split(",")));
+            return new ZooletServer(server, connectString, server.controlAddress(), server.controlToken());
         }
 
         private List<String> arguments(List<String> endpoints) {

@@ -1,6 +1,9 @@
 package dev.zoolet;
 
+import org.junit.internal.AssumptionViolatedException;
 import org.junit.rules.ExternalResource;
+import org.junit.runner.Description;
+import org.junit.runners.model.Statement;
 
 /**
  * Runs a {@link ZooletServer} for JUnit 4. As a {@code @Rule} it gives each test a new server, and
@@ -32,6 +35,25 @@ public final class ZooletRule extends ExternalResource {
                     "the server runs only during a test, and only if the rule is marked @Rule or @ClassRule");
         }
         return running;
+    }
+
+    @Override
+    public Statement apply(Statement test, Description description) {
+        Statement watched = new Statement() {
+            @Override
+            public void evaluate() throws Throwable {
+                server.ownedBy(description.getDisplayName());
+                try {
+                    test.evaluate();
+                } catch (AssumptionViolatedException e) {
+                    throw e;
+                } catch (Throwable e) {
+                    ExplorerRun.ofCommand().ifPresent(run -> run.report(e));
+                    throw e;
+                }
+            }
+        };
+        return super.apply(watched, description);
     }
 
     @Override

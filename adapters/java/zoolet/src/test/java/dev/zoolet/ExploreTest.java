@@ -1,112 +1,171 @@
 package dev.zoolet;
 
+import static dev.zoolet.Explored.DISCONNECTS;
+import static dev.zoolet.Explored.ONE_FAULT;
+import static dev.zoolet.Explored.OUT;
+import static dev.zoolet.Explored.TWO_RUNS;
+import static dev.zoolet.Explored.assertPasses;
+import static dev.zoolet.Explored.assertReport;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.platform.engine.discovery.DiscoverySelectors.selectMethod;
 
+import dev.zoolet.Explored.Client;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException.ConnectionLossException;
-import org.apache.zookeeper.KeeperException.NodeExistsException;
-import org.apache.zookeeper.ZooDefs.Ids;
-import org.apache.zookeeper.ZooKeeper;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.platform.engine.TestExecutionResult;
-import org.junit.platform.testkit.engine.EngineTestKit;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.platform.testkit.engine.EngineExecutionResults;
 
+/** The verdicts of {@link Explore}, and the servers that it gives a test. */
 class ExploreTest {
-    private static final String QUICKLY = "--skip=expiry,outage,long-disconnect,silence,partition";
-    private static final String OUT = "--out=target/zoolet-findings";
+    private static final String ZOO_CFG = "target/explored-zoo.cfg";
 
     static class Programs {
-        private ZooletServer server;
-        private ZooKeeper client;
-
-        @BeforeEach
-        void connect(ZooletServer server) throws Exception {
-            this.server = server;
-            client = new ZooKeeper(server.connectString(), 30_000, event -> {});
-        }
-
-        @AfterEach
-        void disconnect() throws Exception {
-            client.close();
-        }
-
-        private void queueAJob(CreateMode mode) throws Exception {
-            try {
-                client.create("/job", null, Ids.OPEN_ACL_UNSAFE, mode);
-            } catch (ConnectionLossException e) {
-                queueAJob(mode);
-            } catch (NodeExistsException e) {
-                // The first try has made it.
+        private static void queueAJob(ZooletServer server, CreateMode mode) throws Exception {
+            try (Client client = new Client(server)) {
+                client.createWithRetries(mode);
+                assertEquals(1, server.search("/job", 10).paths().size());
             }
-            assertEquals(1, server.search("/job", 10).paths().size());
         }
 
-        @Explore({QUICKLY, OUT, "--fail-fast"})
-        void retried() throws Exception {
-            queueAJob(CreateMode.PERSISTENT_SEQUENTIAL);
+        @Explore({DISCONNECTS, OUT, "--fail-fast"})
+        void retried(ZooletServer server) throws Exception {
+            queueAJob(server, CreateMode.PERSISTENT_SEQUENTIAL);
         }
 
-        @Explore({QUICKLY, OUT, "--max-faults=1", "--time-limit=3s"})
-        void corrected() throws Exception {
-            queueAJob(CreateMode.PERSISTENT);
+        @Explore({DISCONNECTS, OUT, "--fail-fast"})
+        void retriedAlike(ZooletServer server) throws Exception {
+            queueAJob(server, CreateMode.PERSISTENT_SEQUENTIAL);
         }
 
-        @Explore({QUICKLY, OUT, "--fail-fast", "--hang-after=1s"})
-        void hangs() throws Exception {
-            CountDownLatch created = new CountDownLatch(1);
-            client.create("/job", null, Ids.OPEN_ACL_UNSAFE, CreateMode.PERSISTENT, (code, path, context, name) -> {
-                if (code == 0) {
-                    created.countDown();
-                }
-            }, null);
-            created.await();
+        @Explore({DISCONNECTS, OUT, ONE_FAULT})
+        void corrected(ZooletServer server) throws Exception {
+            queueAJob(server, CreateMode.PERSISTENT);
+        }
+
+        /** Its first pass has faults that outlast a session of 2 s. */
+        @Explore({OUT, "--time-limit=3s", "--allow-errors"})
+        void cutShort(ZooletServer server) throws Exception {
+            queueAJob(server, CreateMode.PERSISTENT);
+        }
+
+        @Explore({DISCONNECTS, OUT, "--fail-fast", "--hang-after=1s"})
+        void hangs(ZooletServer server) throws Exception {
+            try (Client client = new Client(server)) {
+                client.createOrHang();
+            }
+        }
+
+        @Explore({DISCONNECTS, OUT, "--fail-fast", "--allow-errors"})
+        void soundsLikeAConnectionError(ZooletServer server) throws Exception {
+            try {
+                Client.createOnce(server);
+            } catch (ConnectionLossException e) {
+                throw new IllegalStateException("billed twice after a ConnectionLoss, since the session expired");
+            }
+        }
+
+        @Explore({DISCONNECTS, OUT, ONE_FAULT, "--allow-errors"})
+        void soundsLikeAnAssertion(ZooletServer server) throws Exception {
+            try {
+                Client.createOnce(server);
+            } catch (ConnectionLossException e) {
+                throw new ExecutionException("no AssertionError", e);
+            }
+        }
+
+        @Explore(TWO_RUNS)
+        void hasItsOwnOptions(@TempDir Path directory) throws Exception {
+            ZooletServer.Builder builder = ZooletServer.builder()
+                    .ensemble(3)
+                    .set("maxSessionTimeout", "12345")
+                    .dataDirectory(directory)
+                    .controlToken("a-token-for-this-test");
+            try (ZooletServer server = builder.start(); Client client = new Client(server)) {
+                client.create(CreateMode.PERSISTENT);
+                assertEquals(12_345, client.zooKeeper.getSessionTimeout());
+                assertEquals(3, server.members().size());
+                ZooletServer.attach(server.connectString(), null, "a-token-for-this-test").close();
+            }
+            try (ZooletServer again = builder.start()) {
+                assertEquals("/job", again.node("/job").path());
+            }
+            Exception refusal = assertThrows(ZooletException.class, builder.set("tickTime", "soon")::start);
+            assertTrue(refusal.getMessage().contains("tickTime"), refusal.getMessage());
+        }
+
+        @Explore({TWO_RUNS, "--config=" + ZOO_CFG})
+        void hasAZooCfg(ZooletServer server) throws Exception {
+            Client.createOnce(server);
         }
 
         @Explore("--no-such-flag")
         void mistyped() {}
     }
 
-    private static List<String> failuresOf(String program) {
-        return EngineTestKit.engine("junit-jupiter")
-                .selectors(selectMethod(Programs.class, program))
-                .execute()
-                .allEvents()
-                .failed()
-                .map(event -> event.getRequiredPayload(TestExecutionResult.class).getThrowable().get().getMessage())
-                .toList();
+    private static EngineExecutionResults run(String program) {
+        return Explored.run(Programs.class, program);
     }
 
-    private static void assertReport(String program, String... phrases) {
-        List<String> failures = failuresOf(program);
-        assertEquals(1, failures.size(), failures::toString);
-        for (String phrase : phrases) {
-            assertTrue(failures.get(0).contains(phrase), failures.get(0));
-        }
+    private static String planFile(String report) {
+        Matcher file = Pattern.compile("ZOOLET_REPLAY=(\\S+)").matcher(report);
+        assertTrue(file.find(), report);
+        return file.group(1);
     }
 
     @Test
-    void aRetriedSequentialCreateIsFound() {
-        assertReport("retried", "1. wrong result: ", "its reply was lost", "mvn test '-Dtest=Programs#retried'");
+    void aRetriedSequentialCreateIsFoundAndEachTestHasItsOwnFiles() {
+        String command = "mvn test '-Dtest=dev.zoolet.ExploreTest$Programs#retried'";
+        String report = assertReport(run("retried"), "1. wrong result: ", "its reply was lost", command);
+        assertNotEquals(planFile(report), planFile(assertReport(run("retriedAlike"))));
     }
 
     @Test
     void itsCorrectedVersionIsClean() {
-        assertEquals(List.of(), failuresOf("corrected"));
+        assertPasses(run("corrected"));
+    }
+
+    @Test
+    void anUnfinishedFirstPassFails() {
+        assertFalse(assertReport(run("cutShort"), "first pass").contains("Replay"));
     }
 
     @Test
     void aHangIsInterruptedAndLocated() {
-        assertReport("hangs", "1. hang: ", "Programs.hangs(");
+        assertReport(run("hangs"), "1. hang: ", "Programs.hangs(");
+    }
+
+    @Test
+    void theTypeOfAnExceptionDecidesAndNotItsWords() {
+        assertReport(run("soundsLikeAConnectionError"), "1. wrong result: ", "billed twice");
+        EngineExecutionResults passedOn = run("soundsLikeAnAssertion");
+        assertPasses(passedOn);
+        assertNotEquals(0, passedOn.testEvents().aborted().count());
+    }
+
+    @Test
+    void theTestsOwnOptionsApply() {
+        assertPasses(run("hasItsOwnOptions"));
+    }
+
+    @Test
+    void theDataDirOfAZooCfgIsLeftAlone(@TempDir Path directory) throws Exception {
+        Files.write(Path.of(ZOO_CFG), List.of("clientPort=0", "dataDir=" + directory.toString().replace('\\', '/')));
+        assertPasses(run("hasAZooCfg"));
+        assertEquals(List.of(), List.of(directory.toFile().list()));
     }
 
     @Test
     void aBadFlagIsNamed() {
-        assertReport("mistyped", "cannot explore: ", "--no-such-flag");
+        assertReport(run("mistyped"), "cannot explore: ", "--no-such-flag");
     }
 }

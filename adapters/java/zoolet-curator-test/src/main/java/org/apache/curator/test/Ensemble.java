@@ -42,11 +42,7 @@ final class Ensemble {
         return process;
     }
 
-    synchronized String connectString() {
-        // The explorer's server has ports of its own.
-        if (process != null && process.port() != members.get(0).getPort()) {
-            return process.connectString();
-        }
+    String connectString() {
         return members.stream().map(spec -> spec.getHostname() + ":" + spec.getPort()).collect(Collectors.joining(","));
     }
 

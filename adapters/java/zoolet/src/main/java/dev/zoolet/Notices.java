@@ -1,0 +1,18 @@
+package dev.zoolet;
+
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.PrintStream;
+import java.util.List;
+
+/** Tells the user that a test may have passed without meeting its faults. */
+final class Notices {
+    /** Gradle hides what a test writes to System.err, and Maven can, but both show the process's own stream. */
+    private static final PrintStream CONSOLE = new PrintStream(new FileOutputStream(FileDescriptor.err), true);
+
+    private Notices() {}
+
+    static void show(String owner, List<String> notices) {
+        notices.forEach(notice -> CONSOLE.println("zoolet: " + owner + ": " + notice));
+    }
+}
