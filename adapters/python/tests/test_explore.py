@@ -6,6 +6,7 @@ import re
 import sys
 
 ERRORS = """
+    import testtools
     from kazoo.exceptions import ConnectionLoss
 
     class Unreachable(ConnectionLoss):
@@ -31,6 +32,19 @@ ERRORS = """
         def react(loss):
             raise RuntimeError("cannot read") from loss
         on_loss(client, react)
+
+    def test_group(client):
+        def react(loss):
+            raise ExceptionGroup("two tasks", [loss, ConnectionLoss()])
+        on_loss(client, react)
+
+    class Case(testtools.TestCase):
+        @pytest.fixture(autouse=True)
+        def connected(self, client):
+            self.client = client
+
+        def test_testtools(self):
+            self.client.exists("/")
 """
 
 
@@ -133,7 +147,7 @@ def test_a_search_with_no_answer_is_not_green(pytester, write_suite):
 def test_an_error_is_judged_by_its_type(pytester, write_suite):
     write_suite(ERRORS + "\n    pytestmark = quickly(allow_errors=True)")
     result = pytester.runpytest_subprocess()
-    result.assert_outcomes(failed=1, passed=2)
+    result.assert_outcomes(failed=1, passed=4)
     result.stdout.fnmatch_lines(["1. wrong result: RuntimeError: billed twice*"])
 
 
@@ -192,4 +206,4 @@ def test_the_command_judges_an_error_by_its_type(pytester, write_suite):
     write_suite(ERRORS)
     write_plan(pytester, "exists", "/")
     assert under_the_command(pytester, "-kwords").ret == 1
-    assert under_the_command(pytester, "-ksubclass or cause").ret == 0
+    assert under_the_command(pytester, "-knot words").ret == 0

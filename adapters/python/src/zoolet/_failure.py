@@ -6,6 +6,7 @@ import site
 import sysconfig
 from traceback import format_exception_only, walk_tb
 from typing import Any
+from unittest import SkipTest
 
 import pytest
 
@@ -22,10 +23,20 @@ LIBRARIES = (
     os.path.dirname(__file__) + os.sep,
     "<",
 )
+RAISED = pytest.StashKey[list[BaseException]]()
 
 
-def describe(error: BaseException, text: str) -> Json:
-    """`text` is pytest's report of it."""
+def keep_exceptions(item: pytest.Item) -> None:
+    """A case of testtools, as OpenStack's are, gives pytest only the text of what it has raised."""
+    raised = item.stash[RAISED] = []
+    if add_handler := getattr(getattr(item, "instance", None), "addOnException", None):
+        add_handler(lambda info: raised.append(info[1]))
+
+
+def describe(item: pytest.Item, error: BaseException, report: pytest.TestReport) -> Json:
+    if report.when == "call":
+        raised = item.stash.get(RAISED, [])
+        error = next((each for each in raised if not isinstance(each, SkipTest)), error)
     causes = [_without_group(error)]
     while (cause := causes[-1].__cause__) is not None and all(cause is not it for it in causes):
         causes.append(cause)
@@ -37,7 +48,7 @@ def describe(error: BaseException, text: str) -> Json:
         "timeout": any(frame.f_globals.get("__name__") == "pytest_timeout" for frame, _ in frames),
         "message": _first_line(causes[0]),
         "at": next((place for place in reversed(places) if not place.startswith(LIBRARIES)), None),
-        "text": text[-TEXT_CHARACTERS_MAX:],
+        "text": report.longreprtext[-TEXT_CHARACTERS_MAX:],
     }
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from ._exploration import explore
 from ._explorer_server import COMMAND_RUN
-from ._failure import describe
+from ._failure import describe, keep_exceptions
 from ._markers import marker_options
 from ._run import TIMEOUT
 from ._server import Server
@@ -50,6 +50,12 @@ def pytest_timeout_set_timer(item: pytest.Item, settings: object) -> bool | None
     return True
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
+    if COMMAND_RUN or _is_explored(item):
+        keep_exceptions(item)
+
+
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
@@ -61,7 +67,7 @@ def pytest_runtest_makereport(
         if call.when == "teardown" and HAS_FAILED in item.stash:
             return
         item.stash[HAS_FAILED] = True
-        COMMAND_RUN.report_failure(describe(call.excinfo.value, report.longreprtext))
+        COMMAND_RUN.report_failure(describe(item, call.excinfo.value, report))
 
 
 @pytest.fixture(scope="session")

@@ -71,7 +71,7 @@ class TestRun:
         if call.excinfo:
             error = self.errors[phase] = call.excinfo.value
             if not self._failure and not isinstance(error, SKIPS):
-                self._failure = describe(error, report.longreprtext)
+                self._failure = describe(self._item, error, report)
                 self._failure["timeout"] = self._timeout_message is not None
 
     def _begin_once(self) -> None:
