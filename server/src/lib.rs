@@ -25,8 +25,6 @@
 #[cfg(feature = "http")]
 extern crate self as zoolet;
 
-#[doc(hidden)]
-pub mod client;
 mod clock;
 mod config;
 mod config_getters;
@@ -48,7 +46,6 @@ mod notation;
 mod pattern;
 mod platform;
 mod release;
-mod security;
 mod server;
 mod state;
 mod storage;
@@ -69,4 +66,5 @@ pub use journal::{JournalEntry, JournalFilter, OldestRelease};
 pub use release::{Release, UnknownRelease};
 pub use server::Server;
 pub use state::{Election, Lag, Role, WatchKind};
+pub use version::VERSION;
 pub use zoolet_protocol::{ErrorCode, SessionId, Stat, Zxid};

@@ -9,8 +9,8 @@ macro_rules! suffix {
     };
 }
 
-/// Clients take the digits in front for the version of the protocol.
-pub(crate) const VERSION: &str = concat!("3.9.6", suffix!());
+/// The version that a server reports. Clients take the digits in front for that of the protocol.
+pub const VERSION: &str = concat!("3.9.6", suffix!());
 
 /// As [`VERSION`], for a server that answers as `release`.
 pub(crate) fn version_as(release: Release) -> String {

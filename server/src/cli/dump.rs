@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use zoolet::client::{parse_property, read_properties};
+use zoolet_shell::client::{parse_property, read_properties};
 
 use super::status::addresses;
 

@@ -1,10 +1,12 @@
 //! The keys that zoolet reads, in a table for each place where Apache looks for them.
 
+use zoolet_security::Secret;
+
 use super::Config;
 use super::parse::*;
 use super::reading::Reading::{self, *};
 use crate::state::PeerType;
-use crate::state::{DigestAlgorithm, Secret};
+use crate::state::{DigestAlgorithm, SuperDigest};
 
 /// Stores a value, or says why it is refused.
 type Store = fn(&mut Config, &str) -> Parsed<()>;
@@ -95,7 +97,7 @@ const PROPERTIES: &[Key] = &[
     ("ensembleAuthName", Strict, |c, v| list(v).map(|v| c.state.ensemble_names = Some(v))),
     ("DigestAuthenticationProvider.enabled", Flag, |c, v| boolean(v).map(|v| c.state.digest_scheme = v)),
     ("DigestAuthenticationProvider.digestAlg", Strict, |c, v| one_of(v, DigestAlgorithm::ALL).map(|v| c.state.digest_algorithm = v)),
-    ("DigestAuthenticationProvider.superDigest", Strict, |c, v| secret(v).map(|v| c.state.super_digest = v)),
+    ("DigestAuthenticationProvider.superDigest", Strict, |c, v| secret(v).map(|v| c.state.super_digest = v.map(|v| SuperDigest(v.expose().into())))),
     ("X509AuthenticationProvider.superUser", Strict, |c, v| optional(v).map(|v| c.state.x509_super_user = v)),
     ("SASLAuthenticationProvider.superPassword", Strict, |c, v| secret(v).map(|v| v.into_iter().for_each(|v| c.put_user("super", v)))),
     ("sessionRequireClientSASLAuth", Flag, |c, v| boolean(v).map(|v| c.raw.require_sasl = v)),

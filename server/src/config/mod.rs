@@ -25,8 +25,9 @@ pub use error::ConfigError;
 use raw::RawSettings;
 use sources::Source;
 pub(crate) use values::*;
+use zoolet_security::{Secret, TlsConfig};
 
-use crate::state::{Secret, Settings};
+use crate::state::Settings;
 
 /// How a server is set up. The default serves from memory on a free port of 127.0.0.1.
 #[derive(Clone, Debug, Default)]

@@ -4,8 +4,9 @@ use std::net::{IpAddr, Ipv4Addr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{ClientAuth, Compression};
-use crate::state::Secret;
+use zoolet_security::{ClientAuth, Secret};
+
+use super::Compression;
 
 /// The value, or why it is refused.
 pub(super) type Parsed<T> = Result<T, String>;

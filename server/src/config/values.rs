@@ -4,7 +4,10 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::state::{MemberIndex, Secret};
+use zoolet_security::sasl::Users;
+use zoolet_security::{Secret, SecurityError};
+
+use crate::state::MemberIndex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct EndpointConfig {
@@ -157,31 +160,8 @@ pub(crate) struct SaslConfig {
     pub allow_failed_clients: bool,
 }
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct TlsConfig {
-    pub key_store: StoreConfig,
-    pub trust_store: StoreConfig,
-    pub client_auth: ClientAuth,
-    /// Java's names, from `ssl.enabledProtocols` or else `ssl.protocol`. Empty is the default.
-    pub protocols: Vec<String>,
-    /// Java's names, from `ssl.ciphersuites`. Empty is the default.
-    pub cipher_suites: Vec<String>,
-}
-
-/// `ssl.keyStore.*` or `ssl.trustStore.*`.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct StoreConfig {
-    pub location: Option<PathBuf>,
-    pub password: Option<Secret>,
-    pub password_path: Option<PathBuf>,
-    /// As written. Unless set, the file's extension decides.
-    pub kind: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum ClientAuth {
-    None,
-    Want,
-    #[default]
-    Need,
+impl SaslConfig {
+    pub fn load_users(&self) -> Result<Option<Users>, SecurityError> {
+        Users::load(self.jaas_file.as_deref(), self.jaas_section.as_deref(), &self.users)
+    }
 }

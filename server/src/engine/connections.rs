@@ -10,13 +10,13 @@ use std::time::Instant;
 use bytes::Bytes;
 use slab::Slab;
 use zoolet_protocol::SessionId;
+use zoolet_security::sasl::Login;
 
 use super::Endpoint;
 use super::budget::{BufferBudget, Usage};
 use super::outbox::{EventFrame, Outbox};
 use super::stats::Activity;
 use crate::config::Limits;
-use crate::security::sasl::Login;
 use crate::state::{ConnectionId, Event, MemberIndex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use slab::Slab;
+use zoolet_security::sasl::Users;
 
 use super::connections::{Connections, Phase};
 use super::delivery::Delivery;
@@ -14,7 +15,6 @@ use super::{Endpoint, Endpoints};
 use crate::clock::Clock;
 use crate::config::Config;
 use crate::journal::Journal;
-use crate::security::sasl::Users;
 use crate::state::{ConnectionId, Effects, Now, State};
 use crate::storage::Storage;
 

@@ -57,7 +57,6 @@ use crate::clock::Clock;
 use crate::config::Config;
 use crate::error::{Cause, Error};
 use crate::fixture;
-use crate::security::sasl::{Users, reserve_top};
 use crate::state::{Database, State, Tree};
 use crate::storage::{Progress, Stager, Storage, StorageError};
 
@@ -89,10 +88,10 @@ impl Engine {
     /// Loads the users, the fixture and the data directory.
     pub fn open(config: Config, endpoints: Endpoints) -> Result<Arc<Self>, Error> {
         let config = Arc::new(config);
-        let users = Users::load(&config.sasl).map_err(Cause::from)?;
+        let users = config.sasl.load_users().map_err(Cause::from)?;
         let fixture = config.fixture.as_deref().map(|path| fixture::load(path, &config));
         let mut fixture = fixture.transpose().map_err(Cause::from)?.unwrap_or_else(Tree::initial);
-        reserve_top(&mut fixture, &config.sasl.root_users);
+        fixture::reserve_top(&mut fixture, &config.sasl.root_users);
         let clock = Arc::new(Clock::start());
         let (settings, now) = (config.state.clone(), clock.read(Instant::now()));
         let (storage, state) = if config.storage.data_dir.is_some() {

@@ -1,10 +1,10 @@
 //! The sasl request. It stands outside the state machine, because a challenge is random.
 
 use zoolet_protocol::{ErrorCode, ReplyHeader, Request, Response, Zxid};
+use zoolet_security::sasl::Step;
 
 use super::Core;
 use crate::release::Behaviour;
-use crate::security::sasl::Step;
 use crate::state::{Call, Effects};
 
 #[cold]

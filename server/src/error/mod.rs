@@ -7,10 +7,10 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 pub use control::ControlError;
+use zoolet_security::SecurityError;
 
 use crate::config::ConfigError;
 use crate::fixture::FixtureError;
-use crate::security::SecurityError;
 use crate::storage::StorageError;
 
 /// Why a server could not start, or could not go on. The message and its

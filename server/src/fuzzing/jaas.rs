@@ -1,6 +1,6 @@
 //! The JAAS parser.
 
-use crate::security::sasl::jaas;
+use zoolet_security::sasl::jaas;
 
 /// Parses `input` as it is, and with the line ends of Windows, which must change nothing.
 pub fn run(input: &[u8]) {

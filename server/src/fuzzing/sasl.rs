@@ -1,15 +1,14 @@
 //! The DIGEST-MD5 exchange.
 
-use crate::config::SaslConfig;
-use crate::security::sasl::{Login, Step, Users};
-use crate::state::Secret;
+use zoolet_security::Secret;
+use zoolet_security::sasl::{Login, Step, Users};
 
 const PROOF: &str = "26d82d512fa62c4502a65bf41a76979e";
 
 /// Sends `input` as the first token of a login, and as the response to a challenge.
 pub fn run(input: &[u8]) {
-    let users = vec![("bob".into(), Secret::new("secret")), ("eve".into(), Secret::new("other"))];
-    let users = Users::load(&SaslConfig { users, ..SaslConfig::default() }).unwrap().unwrap();
+    let users = [("bob".into(), Secret::new("secret")), ("eve".into(), Secret::new("other"))];
+    let users = Users::load(None, None, &users).unwrap().unwrap();
     assert!(!matches!(Login::default().step(&users, input), Step::Done { .. }));
 
     let mut login = Login::Challenged { nonce: "N".into() };

@@ -4,20 +4,20 @@
 pub(crate) use with_tls::*;
 #[cfg(not(feature = "tls"))]
 pub(crate) use without_tls::*;
+use zoolet_security::TlsConfig;
 
 use super::Stream;
-use crate::config::TlsConfig;
 use crate::error::Cause;
 
 #[cfg(feature = "tls")]
 mod with_tls {
     pub(crate) use tokio_rustls::TlsAcceptor as Acceptor;
+    use zoolet_security::tls;
 
     use super::{Cause, Stream, TlsConfig};
-    use crate::security::tls;
 
     pub(crate) fn acceptor(config: &TlsConfig) -> Result<Acceptor, Cause> {
-        Ok(tls::acceptor(config)?)
+        Ok(std::sync::Arc::new(tls::server_config(config)?).into())
     }
 
     /// Gives the subject of the client's certificate too.

@@ -45,10 +45,8 @@ mod watch_tables;
 mod watches;
 mod writes;
 
-use bytes::Bytes;
-use zoolet_protocol::{Encode, EventType, SessionId, Zxid};
-
 pub(crate) use acl::AclList;
+use bytes::Bytes;
 pub(crate) use call::{Call, Outcome};
 pub(crate) use database::Database;
 pub(crate) use decoding::decode;
@@ -67,13 +65,14 @@ pub(crate) use node::{Node, NodeKind, StoredStat};
 pub(crate) use reads::SHARED_BYTES_MIN;
 pub(crate) use serve::is_write;
 pub(crate) use sessions::Session;
-pub(crate) use settings::{Secret, Settings};
+pub(crate) use settings::{Settings, SuperDigest};
 pub(crate) use snapshot::Snapshot;
 use snapshot::fit_to_release;
 pub(crate) use tree::Tree;
 pub(crate) use txn::{Change, Txn};
 pub use watches::WatchKind;
 pub(crate) use watches::{WatchCounts, Watches};
+use zoolet_protocol::{Encode, EventType, SessionId, Zxid};
 
 /// The present, in milliseconds.
 #[derive(Clone, Copy, Debug, Default)]

@@ -8,25 +8,17 @@ use subtle::ConstantTimeEq;
 use super::DigestAlgorithm;
 use crate::release::Release;
 
-/// A password or token. It cannot be printed by accident, and compares in constant time.
+/// The `digest` id of the super user. It cannot be printed by accident, and compares in constant time.
 #[derive(Clone)]
-pub(crate) struct Secret(String);
+pub(crate) struct SuperDigest(pub String);
 
-impl Secret {
-    pub fn new(text: impl Into<String>) -> Self {
-        Self(text.into())
-    }
-
-    pub fn expose(&self) -> &str {
-        &self.0
-    }
-
+impl SuperDigest {
     pub fn matches(&self, guess: &[u8]) -> bool {
         self.0.as_bytes().ct_eq(guess).into()
     }
 }
 
-impl fmt::Debug for Secret {
+impl fmt::Debug for SuperDigest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("<secret>")
     }
@@ -51,7 +43,7 @@ pub(crate) struct Settings {
     pub reap_interval_ms: i64,
     /// How long a container may wait for its first child. Zero is for ever.
     pub container_unused_ms_max: i64,
-    pub super_digest: Option<Secret>,
+    pub super_digest: Option<SuperDigest>,
     /// By key, since `superUser.SUFFIX` names more of them.
     pub sasl_super_users: BTreeMap<String, String>,
     /// The id in a `sasl` ACL that stands for every SASL user.

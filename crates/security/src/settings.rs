@@ -1,0 +1,34 @@
+//! Apache's `ssl.*` settings. A build without TLS reads them too.
+
+use std::path::PathBuf;
+
+use crate::Secret;
+
+#[derive(Clone, Debug, Default)]
+pub struct TlsConfig {
+    pub key_store: StoreConfig,
+    pub trust_store: StoreConfig,
+    pub client_auth: ClientAuth,
+    /// Java's names, from `ssl.enabledProtocols` or else `ssl.protocol`. Empty is the default.
+    pub protocols: Vec<String>,
+    /// Java's names, from `ssl.ciphersuites`. Empty is the default.
+    pub cipher_suites: Vec<String>,
+}
+
+/// `ssl.keyStore.*` or `ssl.trustStore.*`.
+#[derive(Clone, Debug, Default)]
+pub struct StoreConfig {
+    pub location: Option<PathBuf>,
+    pub password: Option<Secret>,
+    pub password_path: Option<PathBuf>,
+    /// As written. Unless set, the file's extension decides.
+    pub kind: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ClientAuth {
+    None,
+    Want,
+    #[default]
+    Need,
+}
