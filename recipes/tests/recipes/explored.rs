@@ -128,12 +128,14 @@ async fn broadcast(server: &Server) {
 }
 
 /// Runs spend their time waiting, so all four recipes are explored at once.
-fn assert_clean(explorer: &Explorer) {
+fn assert_clean(explorer: &Explorer, plans_min: usize) {
     let findings = thread::scope(|scope| {
         let explore = |(name, program)| {
             scope.spawn(move || {
-                let report = explorer.run(program).unwrap();
+                let report =
+                    explorer.run(program).unwrap_or_else(|error| panic!("{name}: {error}"));
                 println!("{name}: {report}");
+                assert!(report.plans_tried() >= plans_min, "{name} has had too few plans");
                 report.findings().len()
             })
         };
@@ -147,11 +149,11 @@ fn each_survives_a_lost_connection_or_session_at_any_point() {
     use FaultKind::{Hold, LongDisconnect, Outage, Partition, Silence};
     let explorer = Explorer::default().jobs(16).max_faults(1);
     let others = [Hold, Outage, LongDisconnect, Silence, Partition];
-    assert_clean(&others.into_iter().fold(explorer, Explorer::skip));
+    assert_clean(&others.into_iter().fold(explorer, Explorer::skip), 30);
 }
 
 #[test]
 #[ignore = "takes minutes: tests/long/explore-recipes"]
 fn each_survives_every_fault_and_many_pairs() {
-    assert_clean(&Explorer::default().jobs(16).config(Config::default().ensemble(3)));
+    assert_clean(&Explorer::default().jobs(16).config(Config::default().ensemble(3)), 150);
 }

@@ -8,8 +8,6 @@ use super::run::{Ending, Limits, Record, Test, run, whole_ms};
 use super::search::USUAL_LENGTH;
 use super::{ExploreError, Explorer};
 
-/// A test whose length is not known yet hangs if it sends and prints nothing for this long.
-const QUIET_MAX: Duration = Duration::from_secs(30);
 const HANG_AFTER_MIN: Duration = Duration::from_secs(5);
 const PAUSE_MIN: Duration = Duration::from_millis(10);
 const PAUSE_MAX: Duration = Duration::from_millis(200);
@@ -32,7 +30,7 @@ impl Baseline {
         let run_clean = |plan: &Plan| {
             run(test, &options.config, plan, limits)?.ok_or(ExploreError::Interrupted)
         };
-        let mut plan = Plan::without_faults(PAUSE_MIN, patience.max(QUIET_MAX));
+        let mut plan = Plan::without_faults(PAUSE_MIN, patience);
         let first = check_clean(run_clean(&plan)?)?;
         if first.steps.is_empty() {
             return Err(ExploreError::NoClient);

@@ -13,13 +13,15 @@ use super::run::duration_of;
 use super::servers::Servers;
 use crate::controls::Controls;
 use crate::engine::Core;
-use crate::engine::gate::{Held, NO_RULE};
+use crate::engine::gate::{self, Held, NO_RULE};
 use crate::state::Lag;
 
 /// How long members lag for a client that is moving to one. Java's takes up to two seconds.
 const FAILOVER_PATIENCE: Duration = Duration::from_secs(4);
 /// Clients that never go quiet are given this many pauses.
 const PAUSES_MAX: u32 = 10;
+/// For a client whose handshakes went unanswered. It has made few tries, unlike one that was refused.
+const BACKOFF_MAX: Duration = Duration::from_secs(10);
 /// Stands in for the timeout of a client that has no session.
 const TIMEOUT_WITHOUT_SESSION: Duration = Duration::from_secs(2);
 
@@ -139,8 +141,13 @@ impl Injector<'_> {
     /// A held write outlives its connection, and the probe steers the client to another member.
     fn failover(&self) {
         self.while_other_members_lag(|| {
-            _ = self.server.disconnect(self.victim);
-            self.release(|held| held.session == self.victim);
+            let mut writes = self.server.held();
+            writes.retain(|held| held.rule == NO_RULE && held.session == self.victim);
+            // Under one lock, since a client that came back first would overtake its write.
+            let mut core = self.server.engine.lock();
+            core.step(|state, _, delivery| state.disconnect(self.victim, "a failover", delivery));
+            writes.iter().for_each(|write| _ = gate::release(&mut core, write.id));
+            drop(core);
             self.wait_until(FAILOVER_PATIENCE, |core| self.is_back_or_gone(core));
             self.let_others_go_ahead();
         });
@@ -191,9 +198,13 @@ impl Injector<'_> {
     }
 
     fn readmit(&self) {
+        let mut backoff = self.firing.instant.elapsed();
+        if self.fault.kind != FaultKind::LongDisconnect {
+            backoff = backoff.min(BACKOFF_MAX);
+        }
         {
             let fault = &mut self.probe.lock().faults[self.index];
-            (fault.is_barring, fault.absence) = (false, self.firing.instant.elapsed());
+            (fault.is_barring, fault.backoff) = (false, backoff);
         }
         let server = self.firing.step.server;
         self.release(|held| held.op == "connect" && !self.probe.lock().bars(server, held.session));

@@ -68,8 +68,8 @@ pub(super) struct ArmedFault {
     pub is_barring: bool,
     /// Whether another session has since sent what may conflict with its message.
     pub has_met_rival: bool,
-    /// How long its client was kept away.
-    pub absence: Duration,
+    /// How long its client may wait before it tries again, which is about as long as it was cut off.
+    pub backoff: Duration,
     pub ended: Option<Instant>,
 }
 
@@ -99,7 +99,7 @@ impl SharedProbe {
             firing: None,
             is_barring: false,
             has_met_rival: false,
-            absence: Duration::ZERO,
+            backoff: Duration::ZERO,
             ended: None,
         };
         let started = Instant::now();
@@ -202,11 +202,10 @@ impl Probe {
         self.faults.iter().any(|fault| fault.bars(server, session))
     }
 
-    /// When the clients should have got over the faults so far. One that has been cut off for long
-    /// has backed off for about as long, so that time is added.
+    /// When the clients should have got over the faults so far.
     pub fn recovery(&self) -> Instant {
         let fired = self.faults.iter().filter(|fault| fault.firing.is_some());
-        let recoveries = fired.map(|it| it.ended.unwrap_or_else(Instant::now) + it.absence);
+        let recoveries = fired.map(|it| it.ended.unwrap_or_else(Instant::now) + it.backoff);
         recoveries.max().unwrap_or(self.started)
     }
 

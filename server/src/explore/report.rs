@@ -64,6 +64,14 @@ impl Report {
         &self.failures[self.findings().len()..]
     }
 
+    /// How many plans were run.
+    pub fn plans_tried(&self) -> usize {
+        match &self.scope {
+            Scope::Search(coverage) => coverage.tried,
+            Scope::Replay { .. } => 1,
+        }
+    }
+
     /// Whether every plan was run before the search ended.
     pub fn is_complete(&self) -> bool {
         match &self.scope {

@@ -18,6 +18,8 @@ use crate::{Config, JournalEntry, Server};
 
 /// How soon a run sees that the exploration has been cut short.
 const WAIT_MAX: Duration = Duration::from_millis(100);
+/// The least patience with a test that has met no fault yet. It may be slow to start.
+const PATIENCE_WITHOUT_FAULT: Duration = Duration::from_secs(30);
 
 /// A test that can be run again and again: a command, a function, or a test of another process.
 pub trait Test: Sync {
@@ -106,9 +108,12 @@ impl Run<'_> {
 
     /// How long to wait for the test before asking again. `None` once it is to be ended.
     pub fn time_left(&self, latest_output: Option<Instant>) -> Option<Duration> {
-        let hang_after = Duration::from_millis(self.plan.hang_after_ms);
+        let mut hang_after = Duration::from_millis(self.plan.hang_after_ms);
         let deadline = {
             let probe = self.servers.probe.lock();
+            if probe.faults.iter().all(|fault| fault.firing.is_none()) {
+                hang_after = hang_after.max(PATIENCE_WITHOUT_FAULT);
+            }
             let latest = probe.latest_message.max(latest_output.unwrap_or(probe.started));
             match self.limits.length_max {
                 Some(length) => (latest + hang_after).min(probe.started + length),

@@ -194,31 +194,28 @@ impl Search<'_> {
         }
         let result = Coverage::result_of(&record);
         record.forget_unfired();
-        match Symptom::of(&record).filter(|_| !record.firings.is_empty()) {
-            Some(symptom) if self.options.reports(symptom.kind) => {
-                if !self.add_failure(symptom, record)? {
-                    return Ok(());
-                }
+        if let Some(symptom) = Symptom::of(&record).filter(|_| !record.firings.is_empty()) {
+            if !self.options.reports(symptom.kind) {
+                self.state.lock().coverage.allowed_errors += 1;
+            } else if !self.add_failure(symptom, record)? {
+                return Ok(());
             }
-            Some(_) => self.state.lock().coverage.allowed_errors += 1,
-            None => {}
         }
         self.state.lock().coverage.count(task, result);
         Ok(())
     }
 
     fn run_until_it_fires(&self, task: &Task) -> Result<Option<Record>> {
-        let (mut plan, mut tries) = (task.plan.clone(), 0);
+        let mut tries = 0;
         loop {
             let is_over = || self.is_over(&self.state.lock(), task);
-            let Some(record) = self.run_unless(&plan, &is_over)? else { return Ok(None) };
+            let Some(record) = self.run_unless(&task.plan, &is_over)? else { return Ok(None) };
             if record.has_failed() && record.last_firing().is_none() {
                 // Only a busy machine or the short sessions can excuse it.
                 if record.outcome.ending != Ending::Unfinished && !record.were_sessions_cut() {
                     return check_clean(record).map(Some);
                 }
                 self.check_control()?;
-                plan.hang_after_ms = self.control.hang_after_ms;
             } else if record.have_all_fired() || !record.has_passed() {
                 return Ok(Some(record));
             }

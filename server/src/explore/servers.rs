@@ -1,7 +1,7 @@
 //! The servers of one run: the one that every test is given, and those that it starts with options
 //! of its own. One [`Probe`] watches them all.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::thread;
@@ -17,6 +17,8 @@ use crate::{Config, Controls, Server};
 const RUNNING_MAX: usize = 64;
 /// A smaller ensemble has no two followers for a client to move between.
 const ENSEMBLE_MIN: usize = 3;
+const PORTS_REMEMBERED: usize = 2000;
+const STARTS_MAX: usize = 10;
 
 /// The servers of one run.
 pub struct Servers {
@@ -73,7 +75,7 @@ impl Servers {
             // Session ids come from the millisecond of the start, and the probe needs them apart.
             thread::sleep(Duration::from_millis(1));
         }
-        let server = Arc::new(Server::with_config(config)?);
+        let server = Arc::new(start_on_unused_ports(&config)?);
         {
             let mut core = server.engine.lock();
             let is_ensemble = core.state.members().len() >= ENSEMBLE_MIN;
@@ -119,7 +121,40 @@ impl Drop for Started {
     }
 }
 
+/// A run that fails may leave a client behind, which dials its port for as long as the process
+/// lives. It must not find a later run's server there.
+fn start_on_unused_ports(config: &Config) -> Result<Server, crate::Error> {
+    static USED: Mutex<VecDeque<u16>> = Mutex::new(VecDeque::new());
+    let is_free_to_choose = config.endpoints().iter().all(|it| it.address.port() == 0);
+    let mut starts = 0;
+    loop {
+        let server = Server::with_config(config.clone())?;
+        starts += 1;
+        let ports: Vec<_> = server.endpoints().iter().map(|it| it.address.port()).collect();
+        let mut used = USED.lock();
+        if !is_free_to_choose || starts == STARTS_MAX || !ports.iter().any(|it| used.contains(it)) {
+            used.extend(ports);
+            let excess = used.len().saturating_sub(PORTS_REMEMBERED);
+            used.drain(..excess);
+            return Ok(server);
+        }
+    }
+}
+
 /// For the server that every test is given. Runs share neither ports nor data.
 pub(super) fn on_free_ports(config: &Config) -> Config {
     config.clone().throwaway().listen((Ipv4Addr::LOCALHOST, 0).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn a_port_is_not_given_to_a_second_run() {
+        let start = |_| start_on_unused_ports(&Config::default()).unwrap().address().port();
+        assert_eq!((0..500).map(start).collect::<HashSet<_>>().len(), 500);
+    }
 }

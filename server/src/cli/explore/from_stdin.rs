@@ -150,7 +150,7 @@ fn read_answers(ended: CancellationToken) -> io::Result<Receiver<serde_json::Res
         (count > 0).then(|| serde_json::from_str(&line))
     };
     thread::Builder::new().spawn(move || {
-        _ = std::iter::from_fn(read).try_for_each(|it| sender.send(it));
+        _ = std::iter::from_fn(read).all(|it| sender.send(it).is_ok());
         ended.cancel();
     })?;
     Ok(answers)

@@ -82,14 +82,14 @@ impl ServerTemplate {
     /// gave one, or they would be off without it.
     pub fn config_with(&self, own: Option<&ServerOptions>) -> Result<(Config, Option<String>)> {
         let layers = || [&self.options].into_iter().chain(own);
-        let file = layers().filter_map(|layer| layer.config.as_ref()).last();
+        let file = layers().filter_map(|layer| layer.config.as_ref()).next_back();
         let base = file.map(Config::from_file).transpose()?.unwrap_or_default().throwaway();
         let base = base.control_listen((Ipv4Addr::LOCALHOST, 0).into());
         let config = layers().try_fold(base, |config, layer| layer.apply_flags(config))?;
 
         let mut addresses = layers().flat_map(|it| it.listen.iter().chain(&it.control_listen));
         let is_open = file.is_none() && addresses.all(|address| address.ip().is_loopback());
-        let token = match layers().filter_map(|layer| layer.control_token.clone()).last() {
+        let token = match layers().filter_map(|layer| layer.control_token.clone()).next_back() {
             None if !is_open => Some(self.token.clone().map_or_else(random_token, Ok)?),
             given => given,
         };
