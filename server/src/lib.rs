@@ -45,11 +45,12 @@ mod net;
 mod notation;
 mod pattern;
 mod platform;
-mod release;
 mod server;
-mod state;
-mod storage;
 mod version;
+
+use zoolet_state as state;
+use zoolet_state as release;
+use zoolet_storage as storage;
 
 pub use config::{Config, ConfigError};
 pub use controls::{
@@ -65,6 +66,17 @@ pub use fixture::{Dump, FixtureError};
 pub use journal::{JournalEntry, JournalFilter, OldestRelease};
 pub use release::{Release, UnknownRelease};
 pub use server::Server;
-pub use state::{Election, Lag, Role, WatchKind};
+/// ```
+/// use std::time::Duration;
+/// use zoolet::{Config, Election, Server};
+///
+/// let server = Server::with_config(Config::default().ensemble(3))?;
+/// server.plan_election(Election::default().winner(1).taking(Duration::from_secs(2)))?;
+/// server.stop_member(3)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+pub use state::Election;
+pub use state::{Lag, Role, WatchKind};
 pub use version::VERSION;
 pub use zoolet_protocol::{ErrorCode, SessionId, Stat, Zxid};

@@ -26,6 +26,7 @@ use raw::RawSettings;
 use sources::Source;
 pub(crate) use values::*;
 use zoolet_security::{Secret, TlsConfig};
+pub(crate) use zoolet_storage::{Compression, StorageConfig};
 
 use crate::state::Settings;
 

@@ -15,7 +15,7 @@ pub(crate) struct Checkpoints {
 
 impl Checkpoints {
     pub fn open(config: &Config) -> Result<Self, StorageError> {
-        let files = CheckpointFiles::of(config);
+        let files = CheckpointFiles::of(&config.storage, config.limits.frame_bytes);
         let names = files.as_ref().map_or(Ok(Vec::new()), CheckpointFiles::names)?;
         Ok(Self { trees: names.into_iter().map(|name| (name, None)).collect(), files })
     }

@@ -14,7 +14,7 @@ pub(super) fn mode(role: Role) -> Option<&'static str> {
         Role::Follower => "follower",
         Role::Observer => "observer",
         Role::ReadOnly => "read-only",
-        Role::Looking | Role::Stopped => return None,
+        _ => return None,
     })
 }
 
@@ -26,7 +26,7 @@ pub(super) fn states(report: Report<'_>) -> Vec<(&'static str, &'static str)> {
         Role::Leader => Some("leading - broadcast"),
         Role::Follower => Some("following - broadcast"),
         Role::Observer => Some("observing - broadcast"),
-        Role::Looking | Role::ReadOnly | Role::Stopped => Some("looking - election"),
+        _ => Some("looking - election"),
     };
     let server_state = ("server_state", mode(role).unwrap_or_default());
     [server_state].into_iter().chain(peer_state.map(|state| ("peer_state", state))).collect()

@@ -4,6 +4,7 @@ mod apache;
 mod directory;
 mod kills;
 mod survey;
+mod ttl_3_5_3;
 mod workload;
 
 use std::fs;

@@ -46,3 +46,11 @@ fn ttl_nodes_reach_a_data_directory_only_with_apaches_key() {
     assert!(set("extendedTypesEnabled=true").unwrap().data_dir("d").state.ttl_nodes);
     assert!(Config::default().data_dir("d").throwaway().state.ttl_nodes);
 }
+
+#[test]
+fn only_a_server_without_a_zoo_cfg_purges_its_own_files() {
+    let durable = Config::default().data_dir("/data");
+    assert!(durable.storage.purges_own_files);
+    assert!(!Config::apache_defaults().data_dir("/data").storage.purges_own_files);
+    assert!(!durable.set("autopurge.purgeInterval", "0").unwrap().storage.purges_own_files);
+}

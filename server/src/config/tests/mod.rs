@@ -4,6 +4,7 @@ use super::*;
 
 mod directories;
 mod ensemble;
+mod logins;
 mod sources;
 
 const SASL: &str = "authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider";
