@@ -70,3 +70,18 @@ def test_a_test_can_assert_on_them():
     with Server() as server:
         server.add_fault(Fault("hold", path="/order"))
         assert sum("never fired" in notice for notice in server.notices()) == 1
+
+
+def test_they_are_shown_once_for_a_test_that_is_explored(pytester, write_suite):
+    write_suite("""
+        @quickly
+        def test_mistyped(zookeeper, client):
+            zookeeper.add_fault(zoolet.Fault("hold", path="/oder"))
+            read(client)
+    """)
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=1)
+    result.stdout.fnmatch_lines(
+        ["=* zoolet notices =*", "*never fired*/oder*", "  test_suite.py::test_mistyped", ""],
+        consecutive=True,
+    )

@@ -2,9 +2,8 @@
 
 import os
 import shlex
-import warnings
-from collections.abc import Generator, Mapping
-from contextlib import closing
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from time import monotonic
@@ -19,12 +18,12 @@ from ._explorer import Explorer
 from ._explorer_server import Run
 from ._markers import marker_options
 from ._records import Json
-from ._run import Phase, TestRun
+from ._runner import Phase, Runner
 
 PHASES_BY_METHOD: dict[str, Phase] = {"setup": "setup", "runtest": "call", "teardown": "teardown"}
 
 
-@dataclass
+@dataclass(eq=False)
 class Verdict:
     """What pytest is shown in the test's place: what each phase raises."""
 
@@ -67,19 +66,24 @@ def explore(item: pytest.Function, nextitem: pytest.Item | None) -> None:
     # pytest's own protocol applies the marks, logs the reports, and ends the wider fixtures.
     for method, phase in PHASES_BY_METHOD.items():
         setattr(item, method, partial(verdict.raise_error, phase))
-    item.config.pluginmanager.register(verdict)
-    try:
+    with _registered(verdict, item.config):
         runtestprotocol(item, nextitem=nextitem)
-    finally:
-        item.config.pluginmanager.unregister(verdict)
-        del item.setup, item.runtest, item.teardown
+    del item.setup, item.runtest, item.teardown
     item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+
+
+@contextmanager
+def _registered(plugin: object, config: pytest.Config) -> Iterator[None]:
+    config.pluginmanager.register(plugin)
+    try:
+        yield
+    finally:
+        config.pluginmanager.unregister(plugin)
 
 
 class _Search:
     def __init__(self, item: pytest.Function, explorer: Explorer, options: Mapping[str, Any]):
         self._item, self._explorer, self._options = item, explorer, options
-        self._markers, self._properties = list(item.own_markers), list(item.user_properties)
         test = f"{os.path.relpath(item.path)}::{item.nodeid.partition('::')[2]}"
         self._rerun = shlex.join(["pytest", test])
         # The explorer's latest. It has sent none until the first run begins.
@@ -87,8 +91,10 @@ class _Search:
         self._notices: list[str] = []
 
     def finish(self) -> Verdict:
+        runner = Runner(self._item, self._explorer.abandoned, self._begin)
         try:
-            return self._run_all()
+            with _registered(runner, self._item.config):
+                return self._run_all(runner)
         except KeyboardInterrupt:
             if "run" in self._message:
                 report = self._explorer.interrupt()
@@ -99,34 +105,19 @@ class _Search:
             for notice in self._notices:
                 _notices.show(notice)
 
-    def _run_all(self) -> Verdict:
-        first = self._new_run()
-        outcome = first.execute()
-        self._notices = first.notices
-        if first.errors and not first.was_abandoned and not self._message.get("faults"):
+    def _run_all(self, runner: Runner) -> Verdict:
+        outcome = runner.run()
+        self._notices = outcome.notices
+        if outcome.errors and not outcome.was_abandoned and not self._message.get("faults"):
             # It has skipped or failed by itself, and pytest reports that best.
-            return Verdict(first.errors)
+            return Verdict(outcome.errors)
         while "run" in self._message:
-            self._message = self._explorer.answer({"run": self._message["run"], **outcome})
+            answer = {"run": self._message["run"], **outcome.to_json()}
+            self._message = self._explorer.answer(answer)
             if "run" in self._message:
-                # The first run's warnings are shown. Those of hundreds would bury the report.
-                with warnings.catch_warnings(record=True):
-                    outcome = self._new_run().execute()
+                outcome = runner.run_again()
         self._item._report_sections.clear()
         return self._verdict(self._message)
-
-    def _new_run(self) -> TestRun:
-        """pytest keeps a run's state on the item, as it expects only one."""
-        item = self._item
-        item._initrequest()
-        item._report_sections.clear()
-        item.own_markers[:], item.user_properties[:] = self._markers, self._properties
-        # The errors that a unittest case has not yet reported.
-        vars(item).pop("_excinfo", None)
-        if item.cls and self._message:
-            vars(item).pop("_instance", None)
-            item._obj = None
-        return TestRun(item, self._explorer.abandoned, self._begin)
 
     def _begin(self) -> Run | None:
         self._message = message = self._message or self._explorer.begin(self._rerun, self._options)

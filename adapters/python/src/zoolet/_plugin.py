@@ -9,7 +9,7 @@ from ._exploration import explore
 from ._explorer_server import COMMAND_RUN
 from ._failure import describe, keep_exceptions
 from ._markers import marker_options
-from ._run import TIMEOUT
+from ._runner import TIMEOUT
 from ._server import Server
 from ._summary import Summary
 

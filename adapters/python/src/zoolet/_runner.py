@@ -1,7 +1,9 @@
-"""One run of a pytest test that is explored: its set-up, call and teardown, with nothing logged."""
+"""Running one pytest test again and again: its set-up, call and teardown, with nothing logged."""
 
+import warnings
 from collections.abc import Callable, Generator
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from threading import Event, Timer
 from typing import Any, Literal
 
@@ -19,39 +21,62 @@ SKIPS = pytest.skip.Exception, pytest.xfail.Exception
 TIMEOUT = pytest.StashKey[Any]()
 
 
-class TestRun:
-    """While it lasts it is a plugin, so that it sees the test's fixtures and reports."""
+@dataclass
+class Outcome:
+    """How one run has ended."""
+
+    errors: dict[Phase, BaseException] = field(default_factory=dict)
+    failure: Json | None = None
+    notices: list[str] = field(default_factory=list)
+    was_abandoned: bool = False
+    exceeded_timeout: float | None = None
+
+    def to_json(self) -> Json:
+        if self.failure:
+            return {"failure": self.failure}
+        return {"skipped": str(next(iter(self.errors.values())))} if self.errors else {}
+
+
+class Runner:
+    """It must be registered as a plugin, so that it sees the test's fixtures and reports."""
 
     def __init__(self, item: pytest.Function, alarm: Event, begin: Callable[[], Run | None]):
-        """`begin` is called once the fixtures that tests share are up. `alarm` ends the run."""
-        self.errors: dict[Phase, BaseException] = {}
-        self.notices: list[str] = []
-        self.was_abandoned = False
+        """A run calls `begin` once the fixtures that tests share are up. `alarm` ends the run."""
         self._item, self._alarm, self._begin = item, alarm, begin
+        self._markers, self._properties = list(item.own_markers), list(item.user_properties)
+        self._outcome = Outcome()
         self._undo = ExitStack()
-        self._failure: Json | None = None
-        self._timeout_message: str | None = None
         self._has_begun = self._is_in_phase = False
 
-    def execute(self) -> Json:
-        """Returns how the run has ended, as the explorer takes it."""
-        item = self._item
+    def run(self) -> Outcome:
+        self._outcome, self._has_begun = Outcome(), False
         with self._undo:
-            item.config.pluginmanager.register(self)
-            self._undo.callback(item.config.pluginmanager.unregister, self)
             self._undo.enter_context(watchdog(self._alarm, self._abandon))
             self._start_timer(self._undo, func_only=False)
             try:
                 self._run_phase("setup")
-                if not self.errors:
+                if not self._outcome.errors:
                     self._run_phase("call")
             finally:
                 # After Ctrl-C too, while the run's servers are still there. With the parent as
                 # the next item, the fixtures of wider scopes stay up.
-                self._run_phase("teardown", nextitem=item.parent)
-        if self._failure:
-            return {"failure": self._failure}
-        return {"skipped": str(next(iter(self.errors.values())))} if self.errors else {}
+                self._run_phase("teardown", nextitem=self._item.parent)
+        return self._outcome
+
+    def run_again(self) -> Outcome:
+        """pytest expects one run, and keeps its state on the item."""
+        item = self._item
+        item._initrequest()
+        item._report_sections.clear()
+        item.own_markers[:], item.user_properties[:] = self._markers, self._properties
+        # The errors that a unittest case has not yet reported.
+        vars(item).pop("_excinfo", None)
+        if item.cls:
+            vars(item).pop("_instance", None)
+            item._obj = None
+        # The first run's warnings are shown. Those of hundreds would bury the report.
+        with warnings.catch_warnings(record=True):
+            return self.run()
 
     def _run_phase(self, phase: Phase, **arguments: object) -> None:
         def call_hooks() -> None:
@@ -66,13 +91,14 @@ class TestRun:
             call_hooks, phase, reraise=(pytest.exit.Exception, KeyboardInterrupt)
         )
         report = self._item.ihook.pytest_runtest_makereport(item=self._item, call=call)
-        self.notices += notices_in(report)
+        outcome = self._outcome
+        outcome.notices += notices_in(report)
         # Read only now, since the hook puts a unittest case's error here.
         if call.excinfo:
-            error = self.errors[phase] = call.excinfo.value
-            if not self._failure and not isinstance(error, SKIPS):
-                self._failure = describe(self._item, error, report)
-                self._failure["timeout"] = self._timeout_message is not None
+            error = outcome.errors[phase] = call.excinfo.value
+            if not outcome.failure and not isinstance(error, SKIPS):
+                outcome.failure = describe(self._item, error, report)
+                outcome.failure["timeout"] = outcome.exceeded_timeout is not None
 
     def _begin_once(self) -> None:
         if not self._has_begun:
@@ -112,11 +138,13 @@ class TestRun:
             undo.callback(timer.cancel)
 
     def _time_out(self, seconds: float) -> None:
-        self._timeout_message = f"Timeout (>{seconds}s)"
+        self._outcome.exceeded_timeout = seconds
         self._alarm.set()
 
     def _abandon(self) -> None:
         __tracebackhide__ = True
         if self._is_in_phase:
-            self.was_abandoned = self._timeout_message is None
-            pytest.fail(self._timeout_message or "the test hangs here")
+            if seconds := self._outcome.exceeded_timeout:
+                pytest.fail(f"Timeout (>{seconds}s)")
+            self._outcome.was_abandoned = True
+            pytest.fail("the test hangs here")
