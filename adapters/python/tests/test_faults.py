@@ -46,8 +46,8 @@ def test_a_held_event_comes_on_release(zookeeper, connect):
 
 
 def test_the_journal_tells_what_became_of_a_request_whose_reply_was_lost(zookeeper, connect):
-    zookeeper.add_fault(Fault("drop-reply", op="delete"))
-    connect().delete_async("/absent")
+    zookeeper.add_fault(Fault("drop-reply", op="getData"))
+    connect().get_async("/absent")
     entry = zookeeper.wait_for_journal(result="drop-reply")
     assert (entry.path, entry.applied_result) == ("/absent", "NoNode")
     assert zookeeper.journal(result="drop-reply", before=entry.seq) == []
