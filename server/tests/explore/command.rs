@@ -193,7 +193,7 @@ fn many_jobs_fit_in_few_descriptors() {
         r#"printf '{}' | zoolet zk-cli -server "$ZOOKEEPER_CONNECT"; true"#,
         reads.concat()
     );
-    let line = format!("ulimit -n 200; zoolet explore {ONLY_DISCONNECTS} -j 256 -- sh test.sh");
+    let line = format!("ulimit -n 100; zoolet explore {ONLY_DISCONNECTS} -j 256 -- sh test.sh");
     assert_eq!(shell(tempfile::tempdir().unwrap().path(), &script, &line).0, 0);
 }
 
