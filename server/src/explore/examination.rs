@@ -89,14 +89,15 @@ impl Examination<'_, '_> {
             && let Some(plan) = self.with_real_timing(&record, kind)
         {
             let mut tries = tally.runs_to_meet_it().min(REAL_RUNS_MAX);
-            loop {
+            for runs_left in (0..REAL_RUNS_MAX).rev() {
                 let Some(real) = self.search.run_to_its_end(&plan)? else { return Ok(None) };
                 let (real_kind, is_judged) = (self.kind_of(&real), is_judged(&real));
                 tally.add(real_kind.is_some());
-                tries -= 1;
+                // Clients that race may take a path on which the fault does not fire.
+                tries -= usize::from(real.have_all_fired());
                 match real_kind {
                     Some(real_kind) => (record, kind) = (real, real_kind),
-                    None if tries > 0 => continue,
+                    None if tries > 0 && runs_left > 0 => continue,
                     None if is_judged => return Ok(Some(false_alarm(&record))),
                     None => kind = FindingKind::Flaky,
                 }
