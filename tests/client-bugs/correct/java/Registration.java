@@ -19,7 +19,8 @@ final class Registration {
     public static void main(String[] args) throws Exception {
         CuratorFramework service = Support.connect();
         CuratorFramework observer = Support.connect();
-        try (PersistentNode node = new PersistentNode(service, CreateMode.EPHEMERAL, false, PATH, ADDRESS.getBytes(UTF_8))) {
+        byte[] data = ADDRESS.getBytes(UTF_8);
+        try (PersistentNode node = new PersistentNode(service, CreateMode.EPHEMERAL, false, PATH, data)) {
             node.start();
             Support.check(node.waitForInitialCreate(1, TimeUnit.HOURS), "the node was never created");
             long first = awaitRegistration(observer).getCzxid();

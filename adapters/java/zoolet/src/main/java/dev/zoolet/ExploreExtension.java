@@ -101,7 +101,8 @@ final class ExploreExtension implements TestTemplateInvocationContextProvider {
         ExploredInvocation invocation = new ExploredInvocation(outcome, name, explored.extensions.get());
         junit.accept(invocation);
         if (!invocation.hasEnded()) {
-            throw new ZooletException("cannot explore: JUnit has left a run out. Select the method, not one of its runs");
+            throw new ZooletException(
+                    "cannot explore: JUnit has left a run out. Select the method, not one of its runs");
         }
     }
 

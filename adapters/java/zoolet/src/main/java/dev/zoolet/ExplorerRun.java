@@ -89,7 +89,8 @@ final class ExplorerRun {
             servers.add(server);
             return server;
         } catch (IOException e) {
-            ZooletException failure = new ZooletException("zoolet did not start under the explorer: " + e.getMessage(), e);
+            ZooletException failure =
+                    new ZooletException("zoolet did not start under the explorer: " + e.getMessage(), e);
             try {
                 connection.close();
             } catch (IOException closing) {

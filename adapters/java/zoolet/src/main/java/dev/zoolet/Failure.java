@@ -4,9 +4,7 @@ import com.google.gson.JsonObject;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -18,7 +16,8 @@ final class Failure {
     private static final int FRAMES_SHOWN = 6;
     private static final int MESSAGE_CHARS_MAX = 1024;
     private static final int TEXT_CHARS_MAX = 4096;
-    private static final Pattern RUNTIME = Pattern.compile("(java|jdk|sun|com\\.sun|org\\.junit|org\\.opentest4j)\\..*");
+    private static final Pattern RUNTIME =
+            Pattern.compile("(java|jdk|sun|com\\.sun|org\\.junit|org\\.opentest4j)\\..*");
     private static final Pattern LIBRARY = Pattern.compile(
             "org\\.apache\\.(zookeeper|curator)\\..*|dev\\.zoolet\\.(Background|ControlClient|Controls|ZooletServer)");
 
@@ -67,9 +66,9 @@ final class Failure {
     }
 
     private static List<Throwable> withCauses(Throwable error) {
-        Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
         List<Throwable> chain = new ArrayList<>();
-        for (Throwable link = error; link != null && chain.size() < CAUSES_MAX && seen.add(link); link = link.getCause()) {
+        // The limit also ends a cycle.
+        for (Throwable link = error; link != null && chain.size() < CAUSES_MAX; link = link.getCause()) {
             chain.add(link);
         }
         return chain;

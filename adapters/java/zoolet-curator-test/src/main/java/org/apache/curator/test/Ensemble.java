@@ -5,10 +5,12 @@ import dev.zoolet.ZooletServer;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -127,6 +129,13 @@ final class Ensemble {
         // As in Curator, a cluster of one is a standalone server.
         if (members.size() > 1) {
             builder.ensemble(members.size());
+            // Curator turns these on with read-only mode, which needs them on Apache.
+            Map<String, Object> custom = members.get(0).getCustomProperties();
+            for (String key : Arrays.asList("localSessionsEnabled", "localSessionsUpgradingEnabled")) {
+                if (Boolean.getBoolean("readonlymode.enabled") && !custom.containsKey(key)) {
+                    builder.set(key, "true");
+                }
+            }
             for (InstanceSpec spec : members) {
                 String quorum = SpecSettings.address(spec.getHostname(), spec.getQuorumPort());
                 builder.set("server." + id(spec), quorum + ":" + spec.getElectionPort() + ";" + address(spec));

@@ -116,6 +116,20 @@ class TestingClusterTest {
         }
     }
 
+    @Test
+    void readOnlyModeComesWithLocalSessions() throws Exception {
+        System.setProperty("readonlymode.enabled", "true");
+        try (TestingCluster cluster = started(new TestingCluster(3))) {
+            long before = cluster.zoolet().stats().zxid();
+            try (CuratorFramework client = connect(cluster)) {
+                assertEquals(before, cluster.zoolet().stats().zxid());
+                assertEquals("/mine", client.create().withMode(CreateMode.EPHEMERAL).forPath("/mine"));
+            }
+        } finally {
+            System.clearProperty("readonlymode.enabled");
+        }
+    }
+
     private static InstanceSpec spec(int serverId) {
         return new InstanceSpec(null, -1, -1, -1, true, serverId);
     }
