@@ -34,8 +34,6 @@ mod error;
 pub mod explore;
 mod faults;
 mod fixture;
-#[cfg(any(test, fuzzing))]
-pub mod fuzzing;
 mod hex;
 #[cfg(feature = "http")]
 mod http;

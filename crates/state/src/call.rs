@@ -2,7 +2,9 @@
 
 use zoolet_protocol::{Encode, ErrorCode, ReplyHeader, SessionId, Str, Zxid};
 
-use super::{Change, ConnectionId, Effects, MemberIndex};
+use crate::database::Change;
+use crate::effects::Effects;
+use crate::ids::{ConnectionId, MemberIndex};
 
 /// Who asks, and under which xid.
 #[derive(Clone, Copy, Debug)]
@@ -56,12 +58,14 @@ impl Call {
         error
     }
 
-    pub(super) fn header(self, zxid: Zxid, error: ErrorCode) -> ReplyHeader {
+    #[inline]
+    pub(crate) fn header(self, zxid: Zxid, error: ErrorCode) -> ReplyHeader {
         ReplyHeader { xid: self.xid, zxid, error }
     }
 }
 
 /// Apache trips over a null path, and reports that as it does any unexpected exception.
-pub(super) fn required<'a>(path: &'a Str<'_>) -> Result<&'a str, ErrorCode> {
+#[inline]
+pub(crate) fn required<'a>(path: &'a Str<'_>) -> Result<&'a str, ErrorCode> {
     path.as_deref().ok_or(ErrorCode::MARSHALLING_ERROR)
 }

@@ -4,7 +4,7 @@
 //! the members arrived, so sorting by those two gives it.
 
 /// Java's `String.hashCode`.
-pub(super) fn hash(text: &str) -> u32 {
+pub(crate) fn hash(text: &str) -> u32 {
     let step = |hash: u32, unit: u16| hash.wrapping_mul(31).wrapping_add(unit.into());
     match text.is_ascii() {
         true => text.bytes().map(u16::from).fold(0, step),
@@ -14,7 +14,7 @@ pub(super) fn hash(text: &str) -> u32 {
 
 /// What there is to remember of a set's history.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct HashOrder {
+pub(crate) struct HashOrder {
     buckets: u32,
     arrivals: u32,
 }
@@ -74,7 +74,7 @@ impl HashOrder {
 }
 
 /// Adds to a list that is in the order of a Java `ConcurrentHashMap`.
-pub(super) fn insert_concurrent<T>(members: &mut Vec<T>, member: T, hash: impl Fn(&T) -> u32) {
+pub(crate) fn insert_concurrent<T>(members: &mut Vec<T>, member: T, hash: impl Fn(&T) -> u32) {
     let table = HashOrder::grown_to(members.len());
     let bucket = table.bucket(hash(&member));
     members.insert(members.partition_point(|other| table.bucket(hash(other)) <= bucket), member);

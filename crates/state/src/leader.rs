@@ -1,14 +1,14 @@
 //! The leader orders all writes, and decides when sessions and nodes have served their time.
 
-use zoolet_protocol::{SessionId, Stat, Zxid};
+use zoolet_protocol::SessionId;
 
-use super::apply::Trigger;
-use super::reaper::Reaper;
-use super::tracker::SessionTracker;
-use super::{Change, Database, Effects, Now, Settings, State, Txn};
+use crate::database::Database;
+use crate::now::Now;
+use crate::sessions::SessionTracker;
+use crate::settings::Settings;
 
 #[derive(Debug)]
-pub(super) struct Leader {
+pub(crate) struct Leader {
     pub database: Database,
     pub tracker: SessionTracker,
     pub reaper: Reaper,
@@ -40,49 +40,42 @@ impl Leader {
     }
 
     /// The session that expires next, and when.
+    #[inline]
     pub fn next_expiry(&self) -> Option<(i64, SessionId)> {
         self.tracker.next_deadline().filter(|_| self.times_sessions())
     }
 
+    #[inline]
     pub fn times_sessions(&self) -> bool {
         !self.is_expiry_paused && self.is_working()
     }
 
+    #[inline]
     pub fn is_working(&self) -> bool {
         self.has_quorum && !self.is_down
     }
 }
 
-impl State {
-    /// Makes `change` the next transaction, and hands it to every member. `applied` gets each
-    /// change that takes effect, with the Stat of the node that it created or set.
-    pub(super) fn commit<'a>(
-        &mut self,
-        (session, cxid): (SessionId, i32),
-        change: Change<'a>,
-        now: Now,
-        effects: &mut impl Effects,
-        applied: impl FnMut(&Change<'a>, Stat),
-    ) -> Change<'a> {
-        let zxid = Zxid(self.zxid().0.wrapping_add(1));
-        let txn = Txn { session, cxid, zxid, time_ms: now.wall_ms, change };
-        effects.record(&txn);
-        if self.ensemble.is_some() {
-            self.replicate(&txn, now);
-        }
-        let Self { settings, leader, members, .. } = self;
-        let mut fire = |trigger: Trigger<'_>| {
-            for member in members.iter_mut().filter(|member| member.copy.is_none()) {
-                member.clients.fire(trigger, zxid, settings, effects);
-            }
-        };
-        leader.database.apply(&txn, &mut fire, applied);
-        if let Change::CloseSession { .. } = txn.change {
-            leader.tracker.forget(session);
-        }
-        if self.ensemble.is_some() {
-            self.limit_trailing(effects);
-        }
-        txn.change
+/// When the next round is. Rounds fall on multiples of the interval.
+#[derive(Debug, Default)]
+pub(crate) struct Reaper {
+    /// `None` while there is nothing to reap, so that an idle server sleeps.
+    next_run_ms: Option<i64>,
+}
+
+impl Reaper {
+    #[inline]
+    pub fn next_run_ms(&self, database: &Database, now: Now) -> Option<i64> {
+        // A first node makes a tick due at once, which then finds the time of its round.
+        self.next_run_ms.or((!database.reapable.is_empty()).then_some(now.steady_ms))
+    }
+
+    /// Whether a round is due. Either way, it plans the next.
+    pub fn take_turn(&mut self, database: &Database, now: Now, settings: &Settings) -> bool {
+        let is_due = self.next_run_ms.is_some_and(|run_ms| run_ms <= now.steady_ms);
+        let rounds = now.steady_ms / settings.reap_interval_ms + 1;
+        let next_ms = rounds.saturating_mul(settings.reap_interval_ms);
+        self.next_run_ms = (!database.reapable.is_empty()).then_some(next_ms);
+        is_due
     }
 }

@@ -7,11 +7,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::disk::{Disk, RealDisk};
-use super::error::{Context, StorageError};
-use super::{atomic, read_snapshot};
-use crate::config::{Compression, StorageConfig};
 use zoolet_state::{Snapshot, Tree};
+
+use crate::config::{Compression, StorageConfig};
+use crate::disk::{Disk, RealDisk};
+use crate::error::{Context, StorageError};
+use crate::offline::read_snapshot;
+use crate::snapshot;
 
 const HOME: &str = "zoolet-checkpoints";
 const SUFFIX: &str = ".snapshot";
@@ -44,7 +46,7 @@ impl CheckpointFiles {
         let data_dir = self.home.parent().unwrap_or(Path::new("."));
         let made = fs::create_dir_all(&self.home);
         made.and_then(|()| self.disk.sync_directory(data_dir)).context("create", &self.home)?;
-        atomic::save(&self.disk, &self.home, &self.file_of(name)?, snapshot, self.compression)
+        snapshot::save(&self.disk, &self.home, &self.file_of(name)?, snapshot, self.compression)
     }
 
     pub fn load(&self, name: &str) -> Result<Tree, StorageError> {

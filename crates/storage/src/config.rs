@@ -50,3 +50,14 @@ pub enum Compression {
     Gzip,
     Snappy,
 }
+
+impl Compression {
+    /// What ends the name of a snapshot.
+    pub(crate) fn suffix(self) -> &'static str {
+        match self {
+            Self::None => "",
+            Self::Gzip => ".gz",
+            Self::Snappy => ".snappy",
+        }
+    }
+}

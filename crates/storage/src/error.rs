@@ -62,7 +62,7 @@ impl Damage {
     }
 }
 
-pub(super) trait Context<T> {
+pub(crate) trait Context<T> {
     /// Names what was tried, as in "cannot `action` `path`".
     fn context(self, action: &'static str, path: &Path) -> Result<T, StorageError>;
 }

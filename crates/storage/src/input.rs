@@ -1,15 +1,17 @@
 //! A window on a file, so that a file of any size is decoded in place and in little memory.
 
+use std::borrow::Cow;
 use std::io::Read;
 
 use simd_adler32::Adler32;
-use zoolet_protocol::{DecodeError, Reader};
+use zoolet_protocol::{Acl, DecodeError, List, Reader, Str};
+use zoolet_state::AclList;
 
-use super::error::Damage;
+use crate::error::Damage;
 
 const READ_BYTES: usize = 256 << 10;
 
-pub(super) struct Input<R> {
+pub(crate) struct Input<R> {
     source: R,
     window: Vec<u8>,
     /// How much of the window has been consumed.
@@ -122,4 +124,15 @@ impl<R: Read> Input<R> {
         self.window.drain(..self.used);
         self.window_offset += std::mem::take(&mut self.used) as u64;
     }
+}
+
+pub(crate) fn read_acl(reader: &mut Reader<'_>) -> Result<AclList, DecodeError> {
+    Ok(match reader.read::<List<Acl<'_>>>()?.unwrap_or_default() {
+        entries if entries == [Acl::OPEN] => AclList::open(),
+        entries => AclList::new(entries.iter().map(Acl::to_static).collect()),
+    })
+}
+
+pub(crate) fn read_path<'a>(reader: &mut Reader<'a>) -> Result<Cow<'a, str>, DecodeError> {
+    reader.read::<Str<'a>>()?.ok_or(DecodeError::NegativeLength(-1))
 }

@@ -4,13 +4,14 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::directory::{Directory, SNAPSHOT, VERSION, zxid_in_name};
-use super::disk::{Disk, RealDisk};
-use super::error::{Context, StorageError};
-use super::recovery::Recovery;
-use super::{log_location, snapshot};
-use crate::config::StorageConfig;
 use zoolet_state::{Now, Settings, Snapshot};
+
+use crate::config::StorageConfig;
+use crate::directory::{Directory, SNAPSHOT, VERSION, log_location, zxid_in_name};
+use crate::disk::{Disk, RealDisk};
+use crate::error::{Context, StorageError};
+use crate::recovery::Recovery;
+use crate::snapshot;
 
 /// Reads a snapshot, a data directory or its `version-2`, and changes nothing.
 pub fn read_snapshot(path: &Path, frame_bytes: usize) -> Result<Snapshot, StorageError> {

@@ -6,7 +6,8 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use zoolet_protocol::Zxid;
 
-use super::{StorageError, StorageStats};
+use crate::error::StorageError;
+use crate::stats::StorageStats;
 
 #[derive(Clone, Debug)]
 pub enum Progress {
@@ -17,7 +18,7 @@ pub enum Progress {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Reporter {
+pub(crate) struct Reporter {
     progress: watch::Sender<Progress>,
     stats: Arc<Mutex<StorageStats>>,
 }

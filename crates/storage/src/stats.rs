@@ -34,7 +34,7 @@ pub struct Timings {
 }
 
 impl Timings {
-    pub(super) fn add(&mut self, time: Duration) {
+    pub(crate) fn add(&mut self, time: Duration) {
         self.min = if self.count == 0 { time } else { self.min.min(time) };
         self.max = self.max.max(time);
         self.total += time;
@@ -43,14 +43,14 @@ impl Timings {
 }
 
 impl StorageStats {
-    pub(super) const SLOW_SYNC: Duration = Duration::from_secs(1);
+    pub(crate) const SLOW_SYNC: Duration = Duration::from_secs(1);
 
-    pub(super) fn note_sync(&mut self, time: Duration) {
+    pub(crate) fn note_sync(&mut self, time: Duration) {
         self.fsyncs.add(time);
         self.slow_fsyncs += u64::from(time > Self::SLOW_SYNC);
     }
 
-    pub(super) fn note_snapshot(&mut self, zxid: Zxid) {
+    pub(crate) fn note_snapshot(&mut self, zxid: Zxid) {
         self.snapshots += 1;
         // A reset may overtake an older snapshot that is still being written.
         self.last_snapshot = self.last_snapshot.max(Some((zxid, SystemTime::now())));

@@ -1,23 +1,13 @@
-//! Joins libFuzzer to the entry points in `server/src/fuzzing`.
+//! The fuzz targets. The package in `libfuzzer` runs them at length, and the tests here briefly.
+//!
+//! Each module has a `run`, which panics when its input shows a fault, and `seeds` to start from.
 
-use std::path::Path;
+pub mod jaas;
+pub mod log;
+pub mod requests;
+pub mod sasl;
+mod script;
+pub mod snapshot;
 
-/// Fuzzes the module `zoolet::fuzzing::$name`.
-#[macro_export]
-macro_rules! target {
-    ($name:ident) => {
-        libfuzzer_sys::fuzz_target!(
-            init: $crate::plant(stringify!($name), zoolet::fuzzing::$name::seeds()),
-            |input: &[u8]| zoolet::fuzzing::$name::run(input)
-        );
-    };
-}
-
-/// Writes the seeds into the target's corpus. Code makes them, so they keep up with the formats.
-pub fn plant(target: &str, seeds: Vec<Vec<u8>>) {
-    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(target);
-    std::fs::create_dir_all(&corpus).expect("the corpus directory is made");
-    for (index, seed) in seeds.iter().enumerate() {
-        std::fs::write(corpus.join(format!("seed-{index}")), seed).expect("a seed is written");
-    }
-}
+#[cfg(test)]
+mod tests;

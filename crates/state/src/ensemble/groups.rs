@@ -78,7 +78,7 @@ impl Groups {
         sums.values().filter(|(present, all)| *present > all / 2).count() > sums.len() / 2
     }
 
-    pub(super) fn is_weightless(&self, id: u8) -> bool {
+    pub(crate) fn is_weightless(&self, id: u8) -> bool {
         self.weights.get(&id.into()) == Some(&0)
     }
 }

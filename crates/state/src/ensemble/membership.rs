@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{Groups, PeerType, ServerSpec};
+use super::groups::Groups;
+use super::server_spec::{PeerType, ServerSpec};
 
 pub const MEMBERS_MAX: usize = 32;
 

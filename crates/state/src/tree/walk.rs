@@ -2,8 +2,9 @@
 
 use std::convert::Infallible;
 
-use super::{Node, Tree};
-use crate::NodeKind;
+use super::Tree;
+use super::node::Node;
+use super::stat::NodeKind;
 
 impl Tree {
     /// Visits `top` and all below it: parents first, siblings in the order of getChildren.

@@ -9,7 +9,7 @@ use zoolet_test_support::requests::set_data;
 use super::driver::{Driver, History, config, directory, facts, recover};
 use super::simulated_disk::SimulatedDisk;
 use crate::config::{Compression, StorageConfig};
-use crate::record;
+use crate::log::record;
 
 type Files = BTreeMap<PathBuf, Vec<u8>>;
 

@@ -8,7 +8,7 @@ use zoolet_test_support::requests::set_data;
 
 use super::driver::{Driver, config, facts, recover};
 use super::simulated_disk::SimulatedDisk;
-use crate::epoch::{epoch_of, first_zxid_of};
+use crate::directory::{epoch_of, first_zxid_of};
 use zoolet_state::Tree;
 
 /// `acceptedEpoch` and `currentEpoch`.

@@ -5,7 +5,8 @@ use zoolet_protocol::{Acl, Encode, ErrorCode, OpCode, Perms, Reader, SessionId, 
 use super::driver::{FRAME_BYTES, facts, recover};
 use super::simulated_disk::SimulatedDisk;
 use crate::config::Compression;
-use crate::{compression, payload, record, snapshot};
+use crate::log::{payload, record};
+use crate::snapshot;
 use zoolet_state::{AclList, Change, Node, NodeKind, Snapshot, StoredStat, Txn};
 
 fn txn(zxid: i64, change: Change<'_>) -> Txn<'_> {
@@ -106,7 +107,7 @@ fn a_deep_tree_with_large_nodes_needs_no_stack() {
             snapshot.tree.insert(&path, node).unwrap();
         }
         let mut bytes = Vec::new();
-        compression::pack(Compression::Snappy, &mut bytes, |out| snapshot::write(&snapshot, out))
+        snapshot::pack(Compression::Snappy, &mut bytes, |out| snapshot::write(&snapshot, out))
             .unwrap();
         assert!(
             facts(&snapshot::read(&bytes[..], FRAME_BYTES).unwrap().snapshot) == facts(&snapshot)

@@ -1,0 +1,74 @@
+//! Writing one transaction log.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use zoolet_protocol::Zxid;
+
+use super::record;
+use crate::config::StorageConfig;
+use crate::directory::{Directory, LOG};
+use crate::disk::DiskFile;
+use crate::error::{Context, StorageError};
+
+/// A log doubles from here, so that a small one is quick to copy, and to read after a crash.
+const PADDING_BYTES_FIRST: u64 = 1 << 20;
+
+pub(crate) struct LogWriter {
+    file: Box<dyn DiskFile>,
+    path: PathBuf,
+    written_bytes: u64,
+    /// The file's size. A sync is quicker if it has no new size to record.
+    padded_bytes: u64,
+}
+
+impl LogWriter {
+    pub fn create(directory: &Directory, first: Zxid) -> Result<Self, StorageError> {
+        let path = directory.log_home.join(format!("{LOG}{:x}", first.0));
+        let mut file = directory.disk.write(&path, true).context("create", &path)?;
+        file.write_all(record::FILE_HEADER).context("write", &path)?;
+        Ok(Self { file, path, written_bytes: record::FILE_HEADER.len() as u64, padded_bytes: 0 })
+    }
+
+    /// Seals, writes and syncs a batch of records. Returns how long the sync took, if there was one.
+    pub fn commit(
+        &mut self,
+        batch: &mut [u8],
+        config: &StorageConfig,
+    ) -> Result<Option<Duration>, StorageError> {
+        record::seal(batch);
+        let end = self.written_bytes + batch.len() as u64;
+        let result = self.write(batch, end, config).context("write", &self.path).and_then(|()| {
+            let started = Instant::now();
+            config.force_sync.then(|| self.sync().map(|()| started.elapsed())).transpose()
+        });
+        match result {
+            Ok(_) => self.written_bytes = end,
+            // After a failed sync the cache may show bytes that the disk will never have.
+            Err(_) => drop(self.trim()),
+        }
+        result
+    }
+
+    /// Takes off the padding.
+    pub fn trim(&mut self) -> Result<(), StorageError> {
+        self.file.resize(self.written_bytes).context("trim", &self.path)
+    }
+
+    pub fn sync(&mut self) -> Result<(), StorageError> {
+        self.file.sync().context("sync", &self.path)
+    }
+
+    pub fn close(self) -> PathBuf {
+        self.path
+    }
+
+    fn write(&mut self, batch: &[u8], end: u64, config: &StorageConfig) -> io::Result<()> {
+        if end > self.padded_bytes {
+            self.padded_bytes = end + end.max(PADDING_BYTES_FIRST).min(config.preallocate_bytes);
+            self.file.resize(self.padded_bytes)?;
+        }
+        self.file.write_all(batch)
+    }
+}

@@ -1,0 +1,2 @@
+#![no_main]
+zoolet_libfuzzer::target!(snapshot);

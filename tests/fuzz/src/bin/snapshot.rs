@@ -1,2 +1,0 @@
-#![no_main]
-zoolet_fuzz::target!(snapshot);
