@@ -154,7 +154,7 @@ def test_no_secret_is_in_the_report_of_a_failed_start(pytester, monkeypatch):
         def test_starts():
             zoolet.Server(sasl_users={"ann": os.environ["PASSWORD"]}, settings={"tickTime": "x"})
     """)
-    result = pytester.runpytest()
+    result = pytester.runpytest("--tb=long", "--showlocals")
     result.stdout.fnmatch_lines(["E * did not start *tickTime*"])
     result.stdout.no_fnmatch_line("*hunter2*")
 

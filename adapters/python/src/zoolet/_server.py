@@ -118,7 +118,7 @@ class Server(Controls):
             connect_string: Where clients reach it. With neither this nor `control_address`, the two
                 come from ZOOKEEPER_CONNECT and ZOOLET_CONTROL.
             control_address: Its `--control-listen` address. Without one, controls go to the client
-                port, which does not answer them while it is refusing or silent.
+                port.
             control_token: Its token, if not the one in ZOOLET_CONTROL_TOKEN.
         """
         if not connect_string and not control_address:
