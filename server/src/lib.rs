@@ -25,7 +25,6 @@
 #[cfg(feature = "http")]
 extern crate self as zoolet;
 
-mod clock;
 mod config;
 mod config_getters;
 mod controls;
@@ -34,14 +33,11 @@ mod error;
 pub mod explore;
 mod faults;
 mod fixture;
-mod hex;
 #[cfg(feature = "http")]
 mod http;
-mod journal;
 mod monitor;
 mod net;
 mod notation;
-mod pattern;
 mod platform;
 mod server;
 mod version;
@@ -55,13 +51,12 @@ pub use controls::{
     ChildInfo, Controls, EndpointInfo, Fingerprint, Lifetime, Matches, MemberInfo, NodeInfo,
     Precondition, SessionFilter, SessionInfo, Stats, Subtree, WatchInfo,
 };
-pub use engine::EndpointState;
 pub use engine::gate::{Held, HeldKind};
+pub use engine::{EndpointState, OldestRelease};
 pub use error::{ControlError, Error};
 pub use explore::explore;
 pub use faults::{Fault, FaultRule};
 pub use fixture::{Dump, FixtureError};
-pub use journal::{JournalEntry, JournalFilter, OldestRelease};
 pub use release::{Release, UnknownRelease};
 pub use server::Server;
 /// ```
@@ -78,3 +73,4 @@ pub use state::Election;
 pub use state::{Lag, Role, WatchKind};
 pub use version::VERSION;
 pub use zoolet_protocol::{ErrorCode, SessionId, Stat, Zxid};
+pub use zoolet_trace::{JournalEntry, JournalFilter};

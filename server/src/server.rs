@@ -93,7 +93,7 @@ impl Server {
     /// takes only TLS is left out, unless there is no other.
     pub fn connect_string(&self) -> String {
         let mut endpoints: Vec<_> =
-            self.controls.engine.lock().endpoints.configured().cloned().collect();
+            self.controls.engine.lock().endpoints().configured().cloned().collect();
         if endpoints[0].transport != Transport::Tls {
             endpoints.retain(|endpoint| endpoint.transport != Transport::Tls);
         }

@@ -22,7 +22,7 @@ impl Controls {
         if trees.len() >= count_max && !trees.contains_key(name) {
             return Err(ControlError::limit(count_max, "checkpoints", "zoolet.maxCheckpoints"));
         }
-        let snapshot = self.engine.lock().state.snapshot();
+        let snapshot = self.engine.lock().state().snapshot();
         if let Some(files) = files {
             files.save(name, &snapshot)?;
         }
@@ -43,7 +43,8 @@ impl Controls {
             (Some(None), Some(files)) => files.load(name)?,
             _ => return Err(missing(name)),
         };
-        self.engine.replace(Database::of_tree(tree), |_| {}, |_| {})?;
+        drop(self.engine.lock_for("restore"));
+        self.engine.replace(Database::of_tree(tree))?;
         self.engine.wait_for_sync()
     }
 

@@ -4,18 +4,16 @@
 
 use serde::Deserialize;
 use zoolet_protocol::{
-    Acl, CreateMode, Encode, ErrorCode, Operations, Request, RequestHeader, SessionId, Stat, Zxid,
-    path,
+    Acl, CreateMode, Encode, ErrorCode, Operations, Request, RequestHeader, Stat, Zxid, path,
 };
 
 use super::nodes::{check_path, missing, paths_from};
 use super::{Controls, Fingerprint};
-use crate::engine::{Core, journalling};
+use crate::engine::Core;
 use crate::error::ControlError;
-use crate::hex;
-use crate::journal::{Entry, EntryKind};
 use crate::notation::parse_acl;
 use crate::state::Tree;
+use zoolet_trace::hex;
 
 const ANY_VERSION: i32 = -1;
 
@@ -115,7 +113,7 @@ impl Controls {
             let mut bytes = 0;
             let above = std::iter::successors(Some(path), |path| Some(path::split(path)?.0));
             for parent in above.skip(1) {
-                if !parents || core.state.tree().get(parent).is_some() {
+                if !parents || core.state().tree().get(parent).is_some() {
                     break;
                 }
                 bytes += parent.len();
@@ -159,7 +157,7 @@ impl Controls {
         let data = data.map(Into::into);
         let request = Request::SetData { path: Some(path.into()), data, version: ANY_VERSION };
         self.edit(path, |core| {
-            precondition.check(core.state.tree(), path)?;
+            precondition.check(core.state().tree(), path)?;
             self.write(core, path, &request)
         })
     }
@@ -194,7 +192,7 @@ impl Controls {
         let (acl, version) = (Some(acl.to_vec()), version.unwrap_or(ANY_VERSION));
         let request = Request::SetAcl { path: Some(path.into()), acl, version };
         self.edit(path, |core| {
-            precondition.check(core.state.tree(), path)?;
+            precondition.check(core.state().tree(), path)?;
             self.write(core, path, &request)
         })
     }
@@ -219,7 +217,7 @@ impl Controls {
         precondition: Precondition,
     ) -> Result<(), ControlError> {
         self.edit(path, |core| {
-            precondition.check(core.state.tree(), path)?;
+            precondition.check(core.state().tree(), path)?;
             self.write(core, path, &delete(path))
         })
     }
@@ -238,7 +236,7 @@ impl Controls {
         descendants_max: Option<usize>,
     ) -> Result<usize, ControlError> {
         self.edit(path, |core| {
-            let tree = core.state.tree();
+            let tree = core.state().tree();
             precondition.check_stat(tree, path)?;
             if Tree::BUILT_IN.contains(&path) {
                 return Err(refusal(ErrorCode::BAD_ARGUMENTS, path));
@@ -255,7 +253,7 @@ impl Controls {
             }
             for path in paths.iter().rev() {
                 // A rule on an earlier delete's event may have expired this node's owner.
-                if core.state.tree().get(path).is_some() {
+                if core.state().tree().get(path).is_some() {
                     self.write(core, path, &delete(path))?;
                 }
             }
@@ -280,18 +278,12 @@ impl Controls {
         request: &Request<'_>,
     ) -> Result<(), ControlError> {
         self.check_size(frame_bytes(request))?;
-        let seq = journalling::reserve(&mut core.journal, Some(request));
-        let written =
-            core.step(|state, now, delivery| state.write_as_operator(request, now, delivery));
-        let outcome = written.map_err(|error| match request {
+        core.write_as_operator(request).map_err(|error| match request {
             Request::Create { .. } if error == ErrorCode::NO_NODE => {
                 ControlError::not_found(format_args!("parent for {path}"))
             }
             _ => refusal(error, path),
-        })?;
-        let entry = Entry::new(SessionId(0), EntryKind::Request(request.op()), core.state.zxid());
-        journalling::record_request(&mut core.journal, seq, entry, Some(request), Some(&outcome));
-        Ok(())
+        })
     }
 
     /// What no client could send, no client could read back, and nor could recovery.

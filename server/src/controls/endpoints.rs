@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::{Controls, members};
-use crate::clock::millis;
-use crate::engine::{Endpoint, EndpointState, availability};
+use crate::engine::clock::millis;
+use crate::engine::{Endpoint, EndpointState};
 use crate::error::ControlError;
 use crate::state::MemberIndex;
 
@@ -49,7 +49,7 @@ impl EndpointInfo {
 impl Controls {
     /// The endpoints, in the order in which they were configured or added.
     pub fn endpoints(&self) -> Vec<EndpointInfo> {
-        self.engine.lock().endpoints.iter().map(|endpoint| EndpointInfo::of(endpoint)).collect()
+        self.engine.lock().endpoints().iter().map(|endpoint| EndpointInfo::of(endpoint)).collect()
     }
 
     /// The endpoint with this name, or with this index in decimal.
@@ -58,7 +58,7 @@ impl Controls {
     ///
     /// If there is no such endpoint.
     pub fn endpoint(&self, name: &str) -> Result<EndpointInfo, ControlError> {
-        Ok(EndpointInfo::of(self.engine.lock().endpoints.find(name)?))
+        Ok(EndpointInfo::of(self.engine.lock().endpoints().find(name)?))
     }
 
     /// Opens a free port beside the first endpoint. Give it to one client alone, and you can cut
@@ -89,7 +89,7 @@ impl Controls {
     ///
     /// If there is no such endpoint.
     pub fn stop_endpoint(&self, index: usize) -> Result<(), ControlError> {
-        availability::set_endpoint(&mut self.engine.lock(), index, EndpointState::Stopped)
+        self.engine.lock_for("stop_endpoint").set_endpoint(index, EndpointState::Stopped)
     }
 
     /// Drops an endpoint's clients and refuses TCP, as when a server has been killed. The port
@@ -100,7 +100,7 @@ impl Controls {
     ///
     /// If there is no such endpoint.
     pub fn refuse_endpoint(&self, index: usize) -> Result<(), ControlError> {
-        availability::set_endpoint(&mut self.engine.lock(), index, EndpointState::Refusing)
+        self.engine.lock_for("refuse_endpoint").set_endpoint(index, EndpointState::Refusing)
     }
 
     /// Makes an endpoint answer nothing, as when a server hangs. Its connections stay open, and it
@@ -110,7 +110,7 @@ impl Controls {
     ///
     /// If there is no such endpoint.
     pub fn silence_endpoint(&self, index: usize) -> Result<(), ControlError> {
-        availability::set_endpoint(&mut self.engine.lock(), index, EndpointState::Silent)
+        self.engine.lock_for("silence_endpoint").set_endpoint(index, EndpointState::Silent)
     }
 
     /// Lets a stopped, refusing or silent endpoint serve again. Its silent connections close.
@@ -119,21 +119,21 @@ impl Controls {
     ///
     /// If there is no such endpoint, or another program has taken its port.
     pub fn start_endpoint(&self, index: usize) -> Result<(), ControlError> {
-        availability::set_endpoint(&mut self.engine.lock(), index, EndpointState::Running)
+        self.engine.lock_for("start_endpoint").set_endpoint(index, EndpointState::Running)
     }
 
     /// Does what a restart does to clients: every connection closes, and each session has a full
     /// timeout to come back. Ports, data and sessions stay.
     pub fn restart(&self) {
-        availability::restart(&mut self.engine.lock());
+        self.engine.lock_for("restart").restart();
     }
 
     /// Takes the whole server down, for `length` by its clock or else until
     /// [`end_outage`](Self::end_outage). Every endpoint refuses TCP, and no session expires.
     pub fn begin_outage(&self, length: Option<Duration>) {
-        let core = &mut *self.engine.lock();
-        let end_ms = length.map(|length| core.now.steady_ms.saturating_add(millis(length)));
-        availability::begin_outage(core, end_ms);
+        let core = &mut *self.engine.lock_for("begin_outage");
+        let end_ms = length.map(|length| core.now().steady_ms.saturating_add(millis(length)));
+        core.begin_outage(end_ms);
     }
 
     /// Brings the server back. Each session has a full timeout to return.
@@ -142,7 +142,7 @@ impl Controls {
     ///
     /// If another program has taken an endpoint's port.
     pub fn end_outage(&self) -> Result<(), ControlError> {
-        availability::end_outage(&mut self.engine.lock())
+        self.engine.lock_for("end_outage").end_outage()
     }
 
     fn add_endpoint_of(
@@ -158,6 +158,6 @@ impl Controls {
             );
             return Err(ControlError::invalid("name", rule));
         }
-        Ok(EndpointInfo::of(&*availability::add_endpoint(&mut self.engine.lock(), name, member)?))
+        Ok(EndpointInfo::of(&*self.engine.lock_for("add_endpoint").add_endpoint(name, member)?))
     }
 }

@@ -1,14 +1,13 @@
 //! Loading a fixture into a running server.
 
 use foldhash::HashMap;
-use zoolet_protocol::{CreateMode, ErrorCode, OpCode, Request, SessionId, path};
+use zoolet_protocol::{CreateMode, ErrorCode, OpCode, Request, path};
 
 use super::Controls;
 use super::edits::{frame_bytes, refusal};
 use super::nodes::paths_from;
 use crate::error::ControlError;
 use crate::fixture::Parsed;
-use crate::journal::{Entry, EntryKind};
 use crate::state::{AclList, Change, Database, Node, NodeKind, Tree};
 
 impl Controls {
@@ -26,7 +25,7 @@ impl Controls {
             self.check_size(frame_bytes(&create_request(path, node(&fixture, path))))?;
         }
         let mut core = self.engine.lock();
-        let tree = core.state.tree();
+        let tree = core.state().tree();
         let (mut changes, mut counters, mut added_bytes) = (Vec::new(), HashMap::default(), 0);
         for path in &paths {
             changes.extend(changes_to(tree, &fixture, path, &mut counters)?);
@@ -35,16 +34,12 @@ impl Controls {
         }
         changes.extend(paths.iter().filter_map(|path| skip_numbers(tree, &fixture, path)));
         let bytes_max = self.engine.config.state.tree_bytes_max;
-        if added_bytes > bytes_max.saturating_sub(core.state.database().bytes()) {
+        if added_bytes > bytes_max.saturating_sub(core.state().database().bytes()) {
             let reason = format!("the tree would be over {bytes_max} bytes (zoolet.maxTreeBytes)");
             return Err(ControlError::Limit(reason));
         }
         for (op, path, change) in changes {
-            let seq = core.journal.reserve(1);
-            core.step(|state, now, delivery| state.commit_as_operator(change, now, delivery))
-                .map_err(|error| refusal(error, path))?;
-            let entry = Entry::new(SessionId(0), EntryKind::Request(op), core.state.zxid());
-            core.journal.record_at(seq, entry, Some(path));
+            core.commit_as_operator(op, change).map_err(|error| refusal(error, path))?;
         }
         drop(core);
         self.engine.wait_for_sync()
@@ -58,7 +53,8 @@ impl Controls {
     /// If the fixture is bad, or the data directory cannot be written.
     pub fn replace_tree(&self, text: impl AsRef<[u8]>) -> Result<(), ControlError> {
         let tree = self.parse(text.as_ref())?.tree;
-        self.engine.replace(Database::of_tree(tree), |_| {}, |_| {})?;
+        drop(self.engine.lock_for("replace_tree"));
+        self.engine.replace(Database::of_tree(tree))?;
         self.engine.wait_for_sync()
     }
 

@@ -6,10 +6,10 @@ use serde::Serialize;
 use zoolet_protocol::Zxid;
 
 use super::Controls;
-use crate::engine::{Core, ensemble};
+use crate::engine::{Core, MemberChange};
 use crate::error::ControlError;
-use crate::hex;
 use crate::state::{Election, Lag, MemberIndex, Role};
+use zoolet_trace::hex;
 
 /// One server of a simulated ensemble.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -42,14 +42,14 @@ impl Controls {
     pub fn members(&self) -> Vec<MemberInfo> {
         let core = &*self.engine.lock();
         let is_configured =
-            |id| core.state.ensemble().is_none_or(|it| it.membership.servers.contains_key(&id));
-        let members = core.state.member_indexes().map(|index| {
-            let member = core.state.member(index);
+            |id| core.state().ensemble().is_none_or(|it| it.membership.servers.contains_key(&id));
+        let members = core.state().member_indexes().map(|index| {
+            let member = core.state().member(index);
             MemberInfo {
                 id: member.id,
                 role: member.role,
-                address: ensemble::member_address(core, index),
-                zxid: core.state.view(index).zxid(),
+                address: core.member_address(index),
+                zxid: core.state().view(index).zxid(),
                 isolated: member.is_isolated(),
                 lagging: member.is_lagging(),
                 behind: member.missing_transactions(),
@@ -70,10 +70,7 @@ impl Controls {
     ///
     /// If the server is no ensemble, or has no such member. So it is with all the member controls.
     pub fn stop_member(&self, id: u8) -> Result<(), ControlError> {
-        self.change_member(id, |core, member| {
-            core.step(|state, _, delivery| state.stop_member(member, delivery));
-            Ok(())
-        })
+        self.change_member("stop_member", id, MemberChange::Stop)
     }
 
     /// Starts a stopped member. It catches up before it serves.
@@ -82,10 +79,7 @@ impl Controls {
     ///
     /// If there is no such member, or another program has taken its port.
     pub fn start_member(&self, id: u8) -> Result<(), ControlError> {
-        self.change_member(id, |core, member| {
-            core.state.start_member(member);
-            Ok(())
-        })
+        self.change_member("start_member", id, MemberChange::Start)
     }
 
     /// Cuts a member off from the others, though not from its clients. It serves reads from what it
@@ -96,7 +90,7 @@ impl Controls {
     ///
     /// If there is no such member, or it is the only voter.
     pub fn isolate_member(&self, id: u8) -> Result<(), ControlError> {
-        self.change_member(id, |core, member| core.state.isolate_member(member, core.now))
+        self.change_member("isolate_member", id, MemberChange::Isolate)
     }
 
     /// Ends an isolation. A member that has not noticed it, and has missed no election, keeps its
@@ -106,10 +100,7 @@ impl Controls {
     ///
     /// If there is no such member.
     pub fn rejoin_member(&self, id: u8) -> Result<(), ControlError> {
-        self.change_member(id, |core, member| {
-            core.step(|state, _, delivery| state.rejoin_member(member, delivery));
-            Ok(())
-        })
+        self.change_member("rejoin_member", id, MemberChange::Rejoin)
     }
 
     /// Makes a member trail the leader, so that it serves old data and late events. A write or a
@@ -122,7 +113,7 @@ impl Controls {
         if lag.has_needless_seed() {
             return Err(ControlError::invalid("seed", "needs ms, the longest time to trail by"));
         }
-        self.change_member(id, |core, member| core.state.lag_member(member, lag, core.now))
+        self.change_member("lag_member", id, MemberChange::Lag(lag))
     }
 
     /// Ends a member's lag. On return it has applied everything, unless it is isolated.
@@ -131,10 +122,7 @@ impl Controls {
     ///
     /// If there is no such member.
     pub fn catch_up_member(&self, id: u8) -> Result<(), ControlError> {
-        self.change_member(id, |core, member| {
-            core.step(|state, _, delivery| state.catch_up_member(member, delivery));
-            Ok(())
-        })
+        self.change_member("catch_up_member", id, MemberChange::CatchUp)
     }
 
     /// Holds an election that this member wins. Every member drops its clients.
@@ -143,9 +131,7 @@ impl Controls {
     ///
     /// If there is no such member, it is stopped, isolated or has no vote, or there is no quorum.
     pub fn elect_member(&self, id: u8) -> Result<(), ControlError> {
-        self.change_member(id, |core, member| {
-            core.step(|state, _, delivery| state.elect_member(member, delivery))
-        })
+        self.change_member("elect_member", id, MemberChange::Elect)
     }
 
     /// Says how the next election goes, whatever causes it. Those after it go by the defaults.
@@ -154,30 +140,28 @@ impl Controls {
     ///
     /// If the server is no ensemble, or the winner is none of its voters.
     pub fn plan_election(&self, election: Election) -> Result<(), ControlError> {
-        let core = &mut *self.engine.lock();
-        let membership = &core.state.ensemble().ok_or_else(no_ensemble)?.membership;
+        let core = &mut *self.engine.lock_for("plan_election");
+        let membership = &core.state().ensemble().ok_or_else(no_ensemble)?.membership;
         if let Some(id) = election.winner.filter(|id| !membership.is_voter(*id)) {
             return Err(ControlError::invalid("winner", format!("there is no voter {id}")));
         }
-        core.state.plan_election(election);
-        ensemble::settle(core)
+        core.plan_election(election)
     }
 
     fn change_member(
         &self,
+        control: &'static str,
         id: u8,
-        change: impl FnOnce(&mut Core, MemberIndex) -> Result<(), String>,
+        change: MemberChange,
     ) -> Result<(), ControlError> {
-        let core = &mut *self.engine.lock();
-        let member = find(core, id)?;
-        change(core, member).map_err(|why| ControlError::Conflict(format!("member {id} {why}")))?;
-        ensemble::settle(core)
+        let core = &mut *self.engine.lock_for(control);
+        core.change_member(find(core, id)?, change)
     }
 }
 
 pub(super) fn find(core: &Core, id: u8) -> Result<MemberIndex, ControlError> {
-    core.state.ensemble().ok_or_else(no_ensemble)?;
-    core.state.find_member(id).ok_or_else(|| ControlError::not_found(format_args!("member {id}")))
+    core.state().ensemble().ok_or_else(no_ensemble)?;
+    core.state().find_member(id).ok_or_else(|| ControlError::not_found(format_args!("member {id}")))
 }
 
 fn no_ensemble() -> ControlError {

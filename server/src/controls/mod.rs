@@ -32,9 +32,9 @@ pub use sessions::{SessionFilter, SessionInfo};
 pub use stats::Stats;
 pub use watches::WatchInfo;
 
-use crate::engine::{Core, Engine, availability, ensemble, gate};
+use crate::engine::{Engine, OldestRelease};
 use crate::error::ControlError;
-use crate::journal::{JournalEntry, JournalFilter, OldestRelease};
+use zoolet_trace::{JournalEntry, JournalFilter};
 
 /// What a test can see of a [`Server`](crate::Server) and do to it. Each call returns once clients
 /// can see its effect.
@@ -74,20 +74,7 @@ impl Controls {
     ///
     /// If the data directory cannot be written, or another program has taken an endpoint's port.
     pub fn reset(&self) -> Result<(), ControlError> {
-        let (mut reopened, mut regrouped) = (Ok(()), Ok(()));
-        let end_faults = |core: &mut Core| {
-            core.gate.reset();
-            reopened = availability::reset_endpoints(core);
-            gate::heal(core, |_| true);
-            availability::restart(core);
-        };
-        self.engine.replace(self.engine.fixture(), end_faults, |core| {
-            core.state.pause_expiry(false, core.now);
-            core.step(|state, now, delivery| state.reset_ensemble(now, delivery));
-            regrouped = ensemble::settle(core);
-            core.journal.clear();
-        })?;
-        self.engine.wait_for_sync().and(reopened).and(regrouped)
+        self.engine.reset()
     }
 
     /// Recent requests, results and events, oldest first. Pings are left out. Where entries that
@@ -97,12 +84,12 @@ impl Controls {
     ///
     /// If the filter's operation, result or glob is bad.
     pub fn journal(&self, filter: &JournalFilter) -> Result<Vec<JournalEntry>, ControlError> {
-        self.engine.lock().journal.select(filter)
+        Ok(self.engine.lock().trace().journal(filter)?)
     }
 
     /// The oldest release of ZooKeeper that has every request which clients have sent since the
     /// start or the last reset. It counts the requests that have left the journal too.
     pub fn oldest_release(&self) -> OldestRelease {
-        self.engine.lock().journal.needs.oldest.clone()
+        self.engine.lock().needs().oldest.clone()
     }
 }

@@ -9,9 +9,9 @@ use zoolet_protocol::{SessionId, Stat, Zxid, path};
 use super::watches::watches_over;
 use super::{Controls, Fingerprint, WatchInfo};
 use crate::error::ControlError;
-use crate::hex;
 use crate::notation::{acl_text, sequence_number, text_or_base64};
 use crate::state::{Node, NodeKind, Tree};
+use zoolet_trace::hex;
 
 /// How many children or matches one answer holds, unless the caller says otherwise.
 pub(crate) const PAGE: usize = 1000;
@@ -127,7 +127,7 @@ impl Controls {
         check_path(path)?;
         check_limit(page.len())?;
         let core = self.engine.lock();
-        let (tree, watchers) = (core.state.tree().clone(), watches_over(&core, path).collect());
+        let (tree, watchers) = (core.state().tree().clone(), watches_over(&core, path).collect());
         drop(core);
         NodeInfo::of(&tree, path, watchers, page)
     }
@@ -139,7 +139,7 @@ impl Controls {
     /// If there is no such node, or it is the root.
     pub fn child_index(&self, path: &str) -> Result<usize, ControlError> {
         check_path(path)?;
-        let tree = self.engine.lock().state.tree().clone();
+        let tree = self.engine.lock().state().tree().clone();
         let name = tree.get(path).ok_or_else(|| missing(path))?.name();
         let parent =
             path::split(path).filter(|_| path != "/").and_then(|(above, _)| tree.get(above));
@@ -157,7 +157,7 @@ impl Controls {
     /// If there is no such node.
     pub fn count_descendants(&self, path: &str) -> Result<usize, ControlError> {
         check_path(path)?;
-        let tree = self.engine.lock().state.tree().clone();
+        let tree = self.engine.lock().state().tree().clone();
         let mut count = 0_usize;
         tree.walk(path, |_, _| count += 1);
         count.checked_sub(1).ok_or_else(|| missing(path))
@@ -171,7 +171,7 @@ impl Controls {
     pub fn subtree(&self, path: &str, limit: usize) -> Result<Subtree, ControlError> {
         check_path(path)?;
         check_limit(limit)?;
-        let tree = self.engine.lock().state.tree().clone();
+        let tree = self.engine.lock().state().tree().clone();
         tree.get(path).ok_or_else(|| missing(path))?;
         let mut paths = paths_from(&tree, path)?;
         let (count, fingerprint) = (paths.len(), Fingerprint::of_nodes(&tree, &paths));

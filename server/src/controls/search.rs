@@ -51,7 +51,7 @@ impl Controls {
     /// If `limit` is over 100,000.
     pub fn search_ranked(&self, text: &str, limit: usize) -> Result<Matches, ControlError> {
         check_limit(limit)?;
-        let tree = self.engine.lock().state.tree().clone();
+        let tree = self.engine.lock().state().tree().clone();
         let lower = text.to_lowercase();
         // The walk may give up before it comes to the exact match.
         let exact = (text.starts_with('/') && tree.get(text).is_some()).then_some(text);

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use zoolet_protocol::SessionId;
 
 use super::{Controls, WatchInfo, nodes};
-use crate::engine::{Core, Guard, gate};
+use crate::engine::{Core, Guard};
 use crate::error::ControlError;
-use crate::hex;
 use crate::state::NodeKind;
+use zoolet_trace::hex;
 
 /// A live session.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -110,7 +110,7 @@ impl Controls {
     /// If there is no such session, or an ensemble has no leader.
     pub fn expire(&self, session: impl Into<SessionId>) -> Result<(), ControlError> {
         let session = session.into();
-        expire(&mut *self.lock_with(session)?, session)
+        self.lock_with("expire", session)?.expire(session)
     }
 
     /// [Expires](Self::expire) the session that owns an ephemeral node, and returns its id.
@@ -120,9 +120,9 @@ impl Controls {
     /// If there is no such node, it is not ephemeral, or an ensemble has no leader.
     pub fn expire_owner(&self, path: &str) -> Result<SessionId, ControlError> {
         nodes::check_path(path)?;
-        let core = &mut *self.engine.lock();
-        match core.state.tree().get(path).ok_or_else(|| nodes::missing(path))?.kind() {
-            NodeKind::Ephemeral(owner) => expire(core, owner).map(|()| owner),
+        let core = &mut *self.engine.lock_for("expire_owner");
+        match core.state().tree().get(path).ok_or_else(|| nodes::missing(path))?.kind() {
+            NodeKind::Ephemeral(owner) => core.expire(owner).map(|()| owner),
             _ => {
                 Err(ControlError::Conflict(format!("{path} is not ephemeral, so it has no owner")))
             }
@@ -135,9 +135,8 @@ impl Controls {
     ///
     /// If there is no such session.
     pub fn disconnect(&self, session: impl Into<SessionId>) -> Result<(), ControlError> {
-        let (session, reason) = (session.into(), "a control disconnected it");
-        self.lock_with(session)?
-            .step(|state, _, delivery| state.disconnect(session, reason, delivery));
+        let session = session.into();
+        self.lock_with("disconnect", session)?.disconnect(session, "a control disconnected it");
         Ok(())
     }
 
@@ -153,12 +152,12 @@ impl Controls {
     /// If there is no such session, or too many have been left partitioned.
     pub fn partition(&self, session: impl Into<SessionId>) -> Result<(), ControlError> {
         let session = session.into();
-        gate::partition(&mut *self.lock_with(session)?, session)
+        self.lock_with("partition", session)?.partition(session)
     }
 
     /// The sessions that are partitioned, those that have expired meanwhile included.
     pub fn partitions(&self) -> Vec<SessionId> {
-        self.engine.lock().gate.partitions()
+        self.engine.lock().gate().partitioned.iter().copied().collect()
     }
 
     /// Ends a partition, also of a session that has expired. The silent connections close, so the
@@ -169,45 +168,47 @@ impl Controls {
     /// If the session is neither live nor partitioned.
     pub fn heal(&self, session: impl Into<SessionId>) -> Result<(), ControlError> {
         let session = session.into();
-        let core = &mut *self.engine.lock();
-        if !core.gate.is_partitioned(session) && core.state.session(session).is_none() {
+        let core = &mut *self.engine.lock_for("heal");
+        if !core.gate().partitioned.contains(&session) && core.state().session(session).is_none() {
             return Err(missing(session));
         }
-        gate::heal(core, |other| other == session);
+        core.heal(|other| other == session);
         Ok(())
     }
 
     /// Keeps sessions from timing out, such as while a client sits at a breakpoint.
     /// [`expire`](Self::expire) still works.
     pub fn pause_expiry(&self) {
-        let core = &mut *self.engine.lock();
-        core.state.pause_expiry(true, core.now);
+        self.engine.lock_for("pause_expiry").pause_expiry(true);
     }
 
     /// Lets sessions time out again, each after a full timeout.
     pub fn resume_expiry(&self) {
-        let core = &mut *self.engine.lock();
-        core.state.pause_expiry(false, core.now);
+        self.engine.lock_for("resume_expiry").pause_expiry(false);
     }
 
-    fn lock_with(&self, session: SessionId) -> Result<Guard<'_>, ControlError> {
-        let core = self.engine.lock();
-        core.state.session(session).ok_or_else(|| missing(session))?;
+    fn lock_with(
+        &self,
+        control: &'static str,
+        session: SessionId,
+    ) -> Result<Guard<'_>, ControlError> {
+        let core = self.engine.lock_for(control);
+        core.state().session(session).ok_or_else(|| missing(session))?;
         Ok(core)
     }
 
     /// `None` if the session has ended. The long lists are made outside the lock.
     pub(super) fn describe(&self, id: SessionId, items_max: usize) -> Option<SessionInfo> {
         let core = self.engine.lock();
-        let (session, owner) = (core.state.session(id)?.clone(), core.state.owner_of(id));
-        let (member, origin) = (core.state.member(owner), core.gate.origin(id));
-        let connection = member.connection_of(id).map(|connection| &core.connections[connection]);
+        let (session, owner) = (core.state().session(id)?.clone(), core.state().owner_of(id));
+        let (member, origin) = (core.state().member(owner), core.gate().origin(id));
+        let connection = member.connection_of(id).map(|connection| core.connection(connection));
         let mut info = SessionInfo {
             id,
             timeout_ms: session.timeout_ms,
             address: connection.map(|connection| connection.peer),
             endpoint: connection.map(|connection| connection.endpoint.index),
-            partitioned: core.gate.is_partitioned(id),
+            partitioned: core.gate().partitioned.contains(&id),
             ephemerals: Vec::new(),
             watches: Vec::new(),
             endpoint_name: origin.and_then(|origin| origin.endpoint.name.clone()),
@@ -230,18 +231,10 @@ pub(super) fn sessions_at<'a>(
     endpoint: Option<&str>,
 ) -> Result<impl Iterator<Item = SessionId> + use<'a>, ControlError> {
     let index =
-        endpoint.map(|name| core.endpoints.find(name)).transpose()?.map(|found| found.index);
-    let last_index = |id| core.gate.origin(id).map(|origin| origin.endpoint.index);
-    let ids = core.state.session_ids();
+        endpoint.map(|name| core.endpoints().find(name)).transpose()?.map(|found| found.index);
+    let last_index = |id| core.gate().origin(id).map(|origin| origin.endpoint.index);
+    let ids = core.state().session_ids();
     Ok(ids.filter(move |id| index.is_none() || index == last_index(*id)))
-}
-
-fn expire(core: &mut Core, session: SessionId) -> Result<(), ControlError> {
-    if !core.state.can_expire(session) {
-        return Err(ControlError::Conflict("no session expires while there is no quorum".into()));
-    }
-    core.step(|state, now, delivery| state.expire(session, now, delivery));
-    Ok(())
 }
 
 fn missing(session: SessionId) -> ControlError {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use zoolet_protocol::Zxid;
 
 use super::Controls;
-use crate::hex;
+use zoolet_trace::hex;
 
 /// How much a server holds, and has done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -42,19 +42,19 @@ impl Controls {
     /// How much the server holds, and has done.
     pub fn stats(&self) -> Stats {
         let core = self.engine.lock();
-        let latencies = || core.totals.iter().map(|totals| totals.traffic.latency);
+        let latencies = || core.totals().iter().map(|totals| totals.traffic.latency);
         let latency: Duration = latencies().map(|latency| latency.total).sum();
         Stats {
-            zxid: core.state.zxid(),
-            nodes: core.state.tree().node_count(),
-            sessions: core.state.session_count(),
-            faults: core.gate.rules.iter().len(),
+            zxid: core.state().zxid(),
+            nodes: core.state().tree().node_count(),
+            sessions: core.state().session_count(),
+            faults: core.gate().rules.iter().len(),
             requests: latencies().map(|latency| latency.count).sum(),
             latency_us: latency.as_micros().try_into().unwrap_or(u64::MAX),
-            held: core.gate.held().len(),
-            expiry_paused: core.state.is_expiry_paused(),
-            outage: core.endpoints.is_in_outage(),
-            time_ms: core.now.wall_ms,
+            held: core.gate().held().len(),
+            expiry_paused: core.state().is_expiry_paused(),
+            outage: core.endpoints().is_in_outage(),
+            time_ms: core.now().wall_ms,
         }
     }
 }

@@ -16,8 +16,8 @@ use crate::engine::Core;
 use crate::engine::gate::Held;
 use crate::error::ControlError;
 use crate::faults::FaultRule;
-use crate::journal::{JournalEntry, JournalFilter};
 use crate::state::{Node, Tree};
+use zoolet_trace::{JournalEntry, JournalFilter};
 
 const PATIENCE_MAX: Duration = Duration::from_secs(600);
 /// How many things a failure names.
@@ -60,8 +60,8 @@ impl Controls {
         self.wait_at_path(
             path,
             patience,
-            |core, path| core.state.tree().get(path).is_none().then_some(()),
-            |core| format!("{path} is still there: {}", describe_node(core.state.tree(), path)),
+            |core, path| core.state().tree().get(path).is_none().then_some(()),
+            |core| format!("{path} is still there: {}", describe_node(core.state().tree(), path)),
         )
     }
 
@@ -80,7 +80,7 @@ impl Controls {
             patience,
             |core, path| watches_over(core, path).next(),
             |core| {
-                let tables = core.state.members().iter().map(|member| member.watches());
+                let tables = core.state().members().iter().map(|member| member.watches());
                 let watched = tables.flat_map(|table| {
                     table
                         .sessions()
@@ -108,9 +108,9 @@ impl Controls {
     ) -> Result<FaultRule, ControlError> {
         self.wait(
             patience,
-            |core| Ok(Some(core.gate.rules.get(id)?).filter(|rule| rule.fired >= times).cloned()),
+            |core| Ok(Some(core.gate().rules.get(id)?).filter(|rule| rule.fired >= times).cloned()),
             |core| {
-                let fired = core.gate.rules.get(id).map_or(0, |rule| rule.fired);
+                let fired = core.gate().rules.get(id).map_or(0, |rule| rule.fired);
                 format!("rule {id} has fired {fired} of {times} times; {}", latest_entries(core))
             },
         )
@@ -128,7 +128,9 @@ impl Controls {
     ) -> Result<Held, ControlError> {
         self.wait(
             patience,
-            |core| Ok(core.gate.held().find(|held| rule.is_none_or(|id| id == held.rule)).cloned()),
+            |core| {
+                Ok(core.gate().held().find(|held| rule.is_none_or(|id| id == held.rule)).cloned())
+            },
             |core| {
                 let by = rule.map(|id| format!(" by rule {id}")).unwrap_or_default();
                 format!("nothing is held{by}; {}", latest_entries(core))
@@ -149,14 +151,14 @@ impl Controls {
     ) -> Result<SessionInfo, ControlError> {
         let newest = |core: &Core| {
             let is_connected = |id: &SessionId| {
-                core.state.member(core.state.owner_of(*id)).connection_of(*id).is_some()
+                core.state().member(core.state().owner_of(*id)).connection_of(*id).is_some()
             };
             let connected = sessions_at(core, endpoint)?.filter(is_connected);
-            Ok(connected.max_by_key(|id| core.gate.origin(*id).map(|origin| origin.nth)))
+            Ok(connected.max_by_key(|id| core.gate().origin(*id).map(|origin| origin.nth)))
         };
         let describe = |core: &Core| {
             let at = endpoint.map(|name| format!(" at {name}")).unwrap_or_default();
-            let live = some(core.state.database().session_ids());
+            let live = some(core.state().database().session_ids());
             format!("no session is connected{at}; live sessions: {live}; {}", latest_entries(core))
         };
         loop {
@@ -178,18 +180,25 @@ impl Controls {
         filter: &JournalFilter,
         patience: Duration,
     ) -> Result<JournalEntry, ControlError> {
-        let waiter = self.engine.lock().journal.add_waiter(filter)?;
-        let describe = |core: &Core| {
-            let doubt = match core.journal.may_have_dropped(waiter) {
-                true => ", but older ones have been dropped (zoolet.maxJournalEntries)",
-                false => "",
-            };
-            format!("no entry fits{doubt}; {}", latest_entries(core))
+        let matcher = filter.matcher()?;
+        let mut core = self.engine.lock();
+        let found = Arc::new(Mutex::new(core.trace().first_entry(&matcher)));
+        let doubt = match core.trace().may_have_dropped(&matcher) {
+            true => ", but older ones have been dropped (zoolet.maxJournalEntries)",
+            false => "",
         };
-        let found =
-            self.wait(patience, |core| Ok(core.journal.found_by(waiter).cloned()), describe);
-        self.engine.lock().journal.remove_waiter(waiter);
-        found
+        let first = Arc::clone(&found);
+        let subscription = core.subscribe(move |event| {
+            let first = &mut *first.lock();
+            if first.as_ref().is_none_or(|later| event.seq < later.seq) {
+                *first = matcher.pick(event).or(first.take());
+            }
+        });
+        drop(core);
+        let describe = |core: &Core| format!("no entry fits{doubt}; {}", latest_entries(core));
+        let result = self.wait(patience, |_| Ok(found.lock().take()), describe);
+        self.engine.lock().unsubscribe(subscription);
+        result
     }
 
     fn wait_for_node_that(
@@ -199,11 +208,11 @@ impl Controls {
         is_ready: impl Fn(&Node) -> bool + Send + 'static,
     ) -> Result<NodeInfo, ControlError> {
         let look = move |core: &Core, path: &str| {
-            let tree = core.state.tree();
+            let tree = core.state().tree();
             let copy = || (tree.clone(), watches_over(core, path).collect());
             tree.get(path).is_some_and(&is_ready).then(copy)
         };
-        let describe = |core: &Core| describe_node(core.state.tree(), path);
+        let describe = |core: &Core| describe_node(core.state().tree(), path);
         let (tree, watchers) = self.wait_at_path(path, patience, look, describe)?;
         NodeInfo::of(&tree, path, watchers, 0..super::nodes::PAGE)
     }
@@ -220,13 +229,13 @@ impl Controls {
         let mut core = self.engine.lock();
         let found = Arc::new(Mutex::new(look(&core, path)));
         let (first, path) = (Arc::clone(&found), path.to_owned());
-        let observer = core.observers.insert(Box::new(move |core| {
+        let observation = core.observe(move |core| {
             let first = &mut *first.lock();
             *first = first.take().or_else(|| look(core, &path));
-        }));
+        });
         drop(core);
         let result = self.wait(patience, |_| Ok(found.lock().take()), describe);
-        drop(self.engine.lock().observers.remove(observer));
+        self.engine.lock().stop_observing(observation);
         result
     }
 
@@ -262,7 +271,7 @@ fn describe_node(tree: &Tree, wanted: &str) -> String {
 
 fn latest_entries(core: &Core) -> String {
     let entries =
-        core.journal.select(&JournalFilter::default().limit(SHOWN_MAX)).unwrap_or_default();
+        core.trace().journal(&JournalFilter::default().limit(SHOWN_MAX)).unwrap_or_default();
     let line = |JournalEntry { op, path, result, .. }| match path {
         Some(path) => format!("{op} {path} {result}"),
         None => format!("{op} {result}"),

@@ -7,8 +7,8 @@ use zoolet_protocol::SessionId;
 
 use super::Controls;
 use crate::engine::Core;
-use crate::hex;
 use crate::state::{MemberIndex, WatchKind};
+use zoolet_trace::hex;
 
 /// A watch that has been set, and has not been used up.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -33,7 +33,7 @@ impl Controls {
 
     /// Those of the [`watches`](Self::watches) whose places are in `page`.
     pub fn watches_in(&self, page: Range<usize>) -> Vec<WatchInfo> {
-        let member_count = self.engine.lock().state.members().len();
+        let member_count = self.engine.lock().state().members().len();
         let mut watchers = Vec::new();
         for member in (0..member_count).map(MemberIndex) {
             let sessions = self.engine.report(member).watching_sessions();
@@ -57,6 +57,6 @@ impl Controls {
 
 /// The watches on `path` and the recursive ones above it, on every member.
 pub(super) fn watches_over<'a>(core: &'a Core, path: &'a str) -> impl Iterator<Item = WatchInfo> {
-    let watches = core.state.members().iter().flat_map(move |member| member.watches().over(path));
+    let watches = core.state().members().iter().flat_map(move |member| member.watches().over(path));
     watches.map(|(session, path, kind)| WatchInfo { session, path: path.into(), kind })
 }

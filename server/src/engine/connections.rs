@@ -9,8 +9,9 @@ use std::time::Instant;
 
 use bytes::Bytes;
 use slab::Slab;
-use zoolet_protocol::SessionId;
+use zoolet_protocol::{SessionId, Zxid};
 use zoolet_security::sasl::Login;
+use zoolet_trace::EventKind;
 
 use super::Endpoint;
 use super::budget::{BufferBudget, Usage};
@@ -124,6 +125,13 @@ impl ConnectionState {
         matches!(self.phase, Phase::New | Phase::Attached) && !self.is_losing_output
     }
 
+    /// An event of the trace about its session.
+    #[inline]
+    pub(super) fn event<'a>(&self, zxid: Zxid, kind: EventKind<'a>) -> zoolet_trace::Event<'a> {
+        let event = zoolet_trace::Event::new(self.session, zxid, kind);
+        zoolet_trace::Event { member: self.endpoint.member_id, ..event }
+    }
+
     pub(super) fn wake(&mut self) {
         if let Some(waker) = self.waker.take() {
             waker.wake();
@@ -167,10 +175,6 @@ impl Connections {
     pub(super) fn remove(&mut self, id: ConnectionId) {
         let mut connection = self.table.remove(id.0);
         self.budget.update(&mut connection.usage, Usage::default());
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.table.len()
     }
 
     pub(super) fn ids(&self, wanted: impl Fn(&ConnectionState) -> bool) -> Vec<ConnectionId> {

@@ -2,21 +2,21 @@
 
 use bytes::Bytes;
 use zoolet_protocol::{Encode, SessionId, Zxid, frame};
+use zoolet_state::{Change, ConnectionId, Effects, Now, Txn};
+use zoolet_trace::{Event, EventKind, Fate, FaultAction, Injected, Trace};
 
 use super::connections::{ConnectionState, Connections, Phase};
-use super::gate::{EventFate, Gate};
+use super::gate::Gate;
 use super::log::Log;
 use super::stats::Totals;
-use crate::faults::FaultAction;
-use crate::journal::{Entry, EntryKind, EntryResult, Journal};
-use crate::state::{Change, ConnectionId, Effects, Event, Now, Txn};
+use crate::faults::{Message, Treatment};
 
 /// The parts of the [`Core`](super::Core) that output goes to, for one step of the state machine.
 pub(crate) struct Delivery<'a> {
     pub(super) connections: &'a mut Connections,
     pub(super) gate: &'a mut Gate,
     pub(super) log: &'a mut Log,
-    pub(super) journal: &'a mut Journal,
+    pub(super) trace: &'a mut Trace,
     pub(super) totals: &'a mut [Totals],
     pub(super) now: Now,
 }
@@ -37,16 +37,13 @@ impl Delivery<'_> {
         }
     }
 
-    /// Ends the connection's part in its session. `fault` is what the journal gives as the cause.
+    /// Ends the connection's part in its session. `fault` is what the trace gives as the cause.
     pub(super) fn leave(&mut self, id: ConnectionId, phase: Phase, fault: Option<FaultAction>) {
         let connection = &mut self.connections[id];
         if std::mem::replace(&mut connection.phase, phase) == Phase::Attached {
-            let entry = Entry::of(connection, EntryKind::Disconnect, self.log.recorded());
-            let entry = match fault {
-                Some(action) => Entry { result: None, fault: Some((action, None)), ..entry },
-                None => entry,
-            };
-            self.journal.record(entry, None);
+            let fault = fault.map(|action| Injected { action, rule: None });
+            let event = connection.event(self.log.recorded(), EventKind::Disconnect);
+            self.trace.emit(Event { fault, ..event });
         }
         connection.activity.session = SessionId(0);
         connection.wait = None;
@@ -55,16 +52,24 @@ impl Delivery<'_> {
 
     /// Loses the output that the gate holds for a connection. Its held request lives on.
     pub(super) fn lose_held_output(&mut self, id: ConnectionId) {
-        self.gate.note_connection_lost(id);
+        self.gate.held.note_connection_lost(id);
         self.connections[id].outbox.drop_held();
         self.connections[id].wake();
     }
-}
 
-impl Entry {
-    /// An entry about a connection's session, with the result `Ok`.
-    pub(super) fn of(connection: &ConnectionState, kind: EntryKind, zxid: Zxid) -> Self {
-        Self { member: connection.endpoint.member_id, ..Self::new(connection.session, kind, zxid) }
+    /// Asks the gate about a watch event, and carries out its verdict.
+    #[cold]
+    fn screen(&mut self, to: ConnectionId, event: &zoolet_state::Event<'_>) -> Option<Injected> {
+        let (connection, seq) = (&mut self.connections[to], self.trace.next_seq());
+        let verdict =
+            self.gate.screen((to, connection), Message::Event(event.path), seq, &|| false)?;
+        if let Treatment::Interrupt { how, .. } = verdict.treatment {
+            connection.is_losing_output = true;
+            self.gate.due_interruptions.push_back((to, how));
+        } else {
+            connection.outbox.push_hold(self.gate.held.hold_event(to, event, &verdict, self.now));
+        }
+        Some(verdict.fault)
     }
 }
 
@@ -72,8 +77,12 @@ impl Effects for Delivery<'_> {
     #[inline]
     fn record(&mut self, txn: &Txn<'_>) {
         self.log.append(txn);
-        if let Change::CloseSession { .. } = txn.change {
+        if let Change::CloseSession { ephemerals } = &txn.change {
             self.gate.note_session_ended(txn.session);
+            if self.trace.has_subscribers() {
+                let removals = ephemerals.iter().map(|path| EventKind::EphemeralRemoved { path });
+                removals.for_each(|it| self.trace.emit(Event::new(txn.session, txn.zxid, it)));
+            }
         }
     }
 
@@ -92,32 +101,34 @@ impl Effects for Delivery<'_> {
         self.post(to, |connection| connection.outbox.push_shared(before, shared, after));
     }
 
-    fn notify(&mut self, to: ConnectionId, event: Event<'_>) {
-        let connection = &mut self.connections[to];
-        if !connection.takes_output() {
+    fn notify(&mut self, to: ConnectionId, event: zoolet_state::Event<'_>) {
+        if !self.connections[to].takes_output() {
             return;
-        }
-        let result = Some(EntryResult::Event(event.kind));
-        let entry = Entry { result, ..Entry::of(connection, EntryKind::Event, event.zxid) };
-        if let Some((fault, fate)) = self.gate.screen_event(to, connection, &event, self.now) {
-            let fault = Some((fault.action, fault.rule));
-            self.journal.record(Entry { fault, ..entry }, Some(event.path));
-            match fate {
-                EventFate::Held(id) => connection.outbox.push_hold(id),
-                EventFate::Lost => return connection.is_losing_output = true,
-            }
         }
         if !self.connections.budget.has_room_for_an_event() {
             self.refuse(to, "one write has queued more events than the server may hold");
             return self.connections.abandon(to);
         }
-        let bytes = self.connections.push_event(to, &event) - frame::PREFIX_BYTES;
-        let connection = &mut self.connections[to];
-        connection.outbox.reveals = self.log.recorded();
-        self.totals[connection.member.0].count_event(&mut connection.activity, event.kind, bytes);
-        // An event behind a held item may never leave. It is journalled when it is released.
-        if !connection.outbox.is_held() {
-            self.journal.record(entry, Some(event.path));
+        let fault = if self.gate.is_open() { None } else { self.screen(to, &event) };
+        let connection = &self.connections[to];
+        let fate = match connection.outbox.is_held() {
+            _ if connection.is_losing_output => Fate::Lost,
+            true => Fate::Held,
+            false => Fate::Sent,
+        };
+        if self.trace.is_observed() {
+            let kind = EventKind::WatchFired { path: event.path, change: event.kind, fate };
+            self.trace.emit(Event { fault, ..connection.event(event.zxid, kind) });
+        }
+        if fate != Fate::Lost {
+            let bytes = self.connections.push_event(to, &event) - frame::PREFIX_BYTES;
+            let connection = &mut self.connections[to];
+            connection.outbox.reveals = self.log.recorded();
+            self.totals[connection.member.0].count_event(
+                &mut connection.activity,
+                event.kind,
+                bytes,
+            );
         }
     }
 
@@ -157,6 +168,6 @@ impl Effects for Delivery<'_> {
         tracing::debug!("session {session} has expired");
         self.totals.iter_mut().for_each(|totals| totals.sessions_expired += 1);
         let ending = Zxid(self.log.recorded().0.wrapping_add(1));
-        self.journal.record(Entry::new(session, EntryKind::Expire, ending), None);
+        self.trace.emit(Event::new(session, ending, EventKind::Expire));
     }
 }

@@ -1,12 +1,13 @@
 //! Taking the engine's lock, letting go of it, and waiting for what is under it to change.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::MutexGuard;
 
-use super::{Core, Engine, timers};
+use super::{Core, Engine};
 use crate::error::{Cause, ControlError};
 
 /// Each wait takes a thread, and HTTP has 512 for all its calls.
@@ -28,6 +29,13 @@ impl Engine {
         Guard { core, engine: self, was_panicking: thread::panicking() }
     }
 
+    /// Takes the lock for the control with this name, and tells the trace of its use.
+    pub fn lock_for(&self, control: &'static str) -> Guard<'_> {
+        let mut core = self.lock();
+        core.trace_control(control);
+        core
+    }
+
     /// Calls `look` after every change, until it finds something. After `patience` of real time,
     /// `describe` says what there is instead.
     pub fn wait_for<T>(
@@ -42,30 +50,29 @@ impl Engine {
             if let Some(found) = look(&core)? {
                 return Ok(found);
             }
-            if core.is_stopped || Instant::now() >= deadline {
-                let why = match core.is_stopped {
+            if core.is_stopped() || Instant::now() >= deadline {
+                let why = match core.is_stopped() {
                     true => "the server has stopped".into(),
                     false => format!("after {} ms", patience.as_millis()),
                 };
                 return Err(ControlError::Timeout(format!("{why}, {}", describe(&core))));
             }
-            if core.waiters >= WAITERS_MAX {
+            if self.waiters.load(Relaxed) >= WAITERS_MAX {
                 let reason = format!("{WAITERS_MAX} calls are waiting already, which is the limit");
                 return Err(ControlError::Limit(reason));
             }
-            core.waiters += 1;
+            self.waiters.fetch_add(1, Relaxed);
             self.changed.wait_until(&mut core, deadline);
-            core.waiters -= 1;
+            self.waiters.fetch_sub(1, Relaxed);
         }
     }
 
     /// Blocks until every write so far is on disk.
     pub fn wait_for_sync(&self) -> Result<(), ControlError> {
         let mut core = self.core.lock();
-        let wanted = core.log.recorded();
-        core.waiters += 1;
-        self.changed.wait_while(&mut core, |core| !core.log.is_synced(wanted) && !core.is_stopped);
-        core.waiters -= 1;
+        let wanted = core.log().recorded();
+        self.changed
+            .wait_while(&mut core, |core| !core.log().is_synced(wanted) && !core.is_stopped());
         self.failure().map_or(Ok(()), |error| Err(ControlError::Storage(error.to_string())))
     }
 }
@@ -90,22 +97,12 @@ impl Drop for Guard<'_> {
         let core = &mut *self.core;
         if thread::panicking() && !self.was_panicking {
             // A half-applied transaction must reach neither a client nor a snapshot.
-            core.is_poisoned = true;
+            core.poison();
             tracing::error!("an internal check has failed, so the server stops");
             self.engine.fail(Cause::Panic.into());
         }
-        if core.waiters > 0 {
-            self.engine.changed.notify_all();
-        }
-        if core.is_poisoned {
-            return;
-        }
-        core.log.flush(&core.state);
-        core.connections.end_waits(core.log.is_backlogged());
-        if let Some(due_ms) = timers::next_deadline_ms(core)
-            && core.alarm_ms.is_none_or(|alarm_ms| due_ms < alarm_ms)
-        {
-            core.alarm_ms = Some(due_ms);
+        self.engine.changed.notify_all();
+        if !core.is_poisoned() && core.finish_turn() {
             self.engine.alarm_moved.notify_one();
         }
     }

@@ -5,60 +5,58 @@
 //! order. The lock is held for a bounded batch, and never across an await or a wait for the disk.
 //!
 //! ```text
-//! handle -> dispatch -> gate -> state machine -> delivery -> gate -> outbox -> handle
+//! handle -> core: dispatch -> gate -> state machine -> delivery -> gate -> outbox -> handle
 //! ```
 
-pub(crate) mod availability;
-mod backpressure;
+mod admission;
 mod batch;
 mod budget;
 mod checkpoints;
+pub(crate) mod clock;
 mod connections;
 mod core;
 mod delivery;
-mod dispatch;
 mod endpoints;
-pub(crate) mod ensemble;
 pub(crate) mod gate;
 mod handle;
-pub(crate) mod journalling;
 mod lock;
 mod log;
+mod needs;
 mod outbox;
 mod port;
 mod registry;
 mod report;
-mod sasl;
 mod stats;
 #[cfg(test)]
 mod tests;
 mod timers;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::{Notify, watch};
 
+pub(crate) use self::admission::Admission;
 pub(crate) use self::batch::OutputBatch;
 pub(crate) use self::checkpoints::Checkpoints;
-pub(crate) use self::core::Core;
+use self::clock::Clock;
+pub(crate) use self::core::{ConnectionStatus, Core, MemberChange, ReadInterest, Stage};
 pub use self::endpoints::EndpointState;
 pub(crate) use self::endpoints::{Endpoint, Endpoints};
-pub(crate) use self::handle::{ConnectionHandle, ConnectionStatus, ReadInterest, Stage};
+pub(crate) use self::handle::ConnectionHandle;
 pub(crate) use self::lock::Guard;
+pub use self::needs::OldestRelease;
 pub(crate) use self::port::Port;
-pub(crate) use self::registry::Admission;
 use self::registry::Registry;
 pub(crate) use self::report::{ConnectionReport, EnsembleReport, Figures, Report};
 pub(crate) use self::stats::Latency;
-use crate::clock::Clock;
 use crate::config::Config;
-use crate::error::{Cause, Error};
+use crate::error::{Cause, ControlError, Error};
 use crate::fixture;
 use crate::state::{Database, State, Tree};
-use crate::storage::{Progress, Stager, Storage, StorageError};
+use crate::storage::{Progress, StagedSnapshot, Stager, Storage, StorageError};
 
 pub(crate) struct Engine {
     pub config: Arc<Config>,
@@ -69,6 +67,8 @@ pub(crate) struct Engine {
     core: Mutex<Core>,
     /// Wakes the controls that wait for the core to change.
     changed: Condvar,
+    /// How many of them there are. It changes only under the lock.
+    waiters: AtomicUsize,
     registry: Registry,
     clock: Arc<Clock>,
     /// What a reset returns to.
@@ -108,6 +108,7 @@ impl Engine {
             #[cfg(feature = "http")]
             instance: fastrand::u64(..),
             changed: Condvar::new(),
+            waiters: AtomicUsize::new(0),
             registry: Registry::new(),
             fixture: Database::of_tree(fixture),
             progress: storage.as_ref().map(Storage::progress),
@@ -126,46 +127,41 @@ impl Engine {
     fn begin(&self) -> Result<(), StorageError> {
         // A data directory that has been used keeps its tree.
         let is_prepared = self.config.fixture.is_some() || !self.config.sasl.root_users.is_empty();
-        if is_prepared && self.lock().state.zxid().0 == 0 {
-            self.replace(self.fixture(), |_| {}, |_| {})?;
+        if is_prepared && self.lock().state().zxid().0 == 0 {
+            self.replace(self.fixture.fork())?;
         }
-        let core = &mut *self.lock();
-        ensemble::form(core);
-        // The time that loading took is not the clients' fault.
-        core.state.restart_timeouts(core.now);
+        self.lock().begin();
         Ok(())
     }
 
-    pub fn fixture(&self) -> Database {
-        self.fixture.fork()
+    /// Expires every session and goes on from `database`, on disk too.
+    pub fn replace(&self, database: Database) -> Result<(), StorageError> {
+        self.staging(database, |core, database, staged| core.replace(database, staged)).map(drop)
     }
 
-    /// Expires every session and goes on from `database`, on disk too. `before` and `after` run
-    /// under the same lock. All that takes time in proportion to the tree is done outside it.
-    pub fn replace(
+    /// Goes on from the fixture, with no fault left.
+    pub fn reset(&self) -> Result<(), ControlError> {
+        let (_replaced, reopened) = self.staging(self.fixture.fork(), Core::reset)?;
+        self.wait_for_sync().and(reopened)
+    }
+
+    /// Writes `database` to disk for `install`. That takes time in proportion to the tree, and so
+    /// does dropping the old one, so both are done outside the lock.
+    fn staging<T>(
         &self,
         database: Database,
-        before: impl FnOnce(&mut Core),
-        after: impl FnOnce(&mut Core),
-    ) -> Result<(), StorageError> {
+        install: impl FnOnce(&mut Core, Database, Option<StagedSnapshot>) -> T,
+    ) -> Result<T, StorageError> {
         // Kept locked, so that the data directory is not closed under the new file.
         let stager = self.stager.lock();
         let staged = stager.as_ref().map(|stager| stager.stage(database.tree())).transpose()?;
-        let mut core = self.lock();
-        before(&mut core);
-        let replaced = core.step(|state, now, delivery| state.replace(database, now, delivery));
-        let zxid = core.state.zxid();
-        core.log.install(staged, zxid);
-        after(&mut core);
-        drop(core);
-        drop(replaced);
-        Ok(())
+        Ok(install(&mut self.lock(), database, staged))
     }
 
     /// Waits until every write so far is on disk. What shows a write may leave only after that.
     pub async fn synced(&self) -> Result<(), Arc<StorageError>> {
         let Some(mut progress) = self.progress.clone() else { return Ok(()) };
-        let wanted = self.lock().log.recorded();
+        let wanted = self.lock().log().recorded();
         let reached = progress
             .wait_for(|progress| !matches!(progress, Progress::Synced(zxid) if *zxid < wanted));
         match reached.await.as_deref() {
@@ -193,19 +189,14 @@ impl Engine {
 
     /// Closes the ports, and ends every control that waits.
     pub fn stop(&self) {
-        let mut core = self.lock();
-        core.is_stopped = true;
-        core.endpoints.close();
+        self.lock().stop();
     }
 
     /// Syncs the log, and lets go of the data directory.
     pub fn close(&self) -> Result<(), Arc<StorageError>> {
         self.checkpoints.lock().close();
         self.stager.lock().take();
-        let storage = {
-            let core = &mut *self.lock();
-            core.log.take_storage(Some(&core.state).filter(|_| !core.is_poisoned))
-        };
+        let storage = self.lock().take_storage();
         Ok(storage.map_or(Ok(()), Storage::close)?)
     }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use zoolet_protocol::{SessionId, Zxid};
 
 use super::stats::{Activity, Totals};
-use super::{Endpoint, Engine, ensemble};
+use super::{Endpoint, Engine};
 use crate::config::Config;
 use crate::state::{MemberIndex, Membership, Role, ServerSpec, Session, WatchCounts, WatchKind};
 use crate::storage::StorageStats;
@@ -73,38 +73,38 @@ impl<'a> Report<'a> {
     }
 
     pub fn role(self) -> Role {
-        self.engine.lock().state.member(self.member).role
+        self.engine.lock().state().member(self.member).role
     }
 
     /// `None` on a standalone server.
     pub fn ensemble(self) -> Option<EnsembleReport> {
         let core = self.engine.lock();
-        let (ensemble, member) = (core.state.ensemble()?, core.state.member(self.member));
-        let learners = core.state.learners_of(self.member);
+        let (ensemble, member) = (core.state().ensemble()?, core.state().member(self.member));
+        let learners = core.state().learners_of(self.member);
         Some(EnsembleReport {
             id: member.id,
             role: member.role,
             membership: ensemble.membership.clone(),
             spec: ensemble.last_spec(member.id).clone(),
             leader_id: member.role.has_leader().then_some(member.leader_id),
-            leader_uptime_ms: core.now.steady_ms - member.joined_ms,
+            leader_uptime_ms: core.now().steady_ms - member.joined_ms,
             learners: learners.map(|learner| (learner.id, learner.role)).collect(),
-            proposal_bytes: core.log.proposal_bytes(),
+            proposal_bytes: core.log().proposal_bytes(),
         })
     }
 
     pub fn figures(self) -> Figures {
         let (core, registry) = (self.engine.lock(), &self.engine.registry);
-        let view = core.state.view(self.member);
+        let view = core.state().view(self.member);
         Figures {
-            totals: core.totals[self.member.0],
-            storage: core.log.stats(),
+            totals: core.totals()[self.member.0],
+            storage: core.log().stats(),
             zxid: view.zxid(),
             nodes: view.tree().node_count(),
             data_bytes: view.tree().approximate_data_size(),
             sessions: view.sessions().len(),
-            local_sessions: core.state.member(self.member).local_session_count(),
-            watches: core.state.member(self.member).watches().counts(),
+            local_sessions: core.state().member(self.member).local_session_count(),
+            watches: core.state().member(self.member).watches().counts(),
             uptime: self.engine.clock.uptime(),
             connections_accepted: registry.accepted.load(Relaxed),
             connections_rejected: registry.rejected.load(Relaxed),
@@ -114,8 +114,8 @@ impl<'a> Report<'a> {
 
     pub fn endpoints(self) -> Vec<Arc<Endpoint>> {
         let core = self.engine.lock();
-        let own = core.endpoints.iter().filter(|endpoint| endpoint.member == self.member);
-        own.filter(|endpoint| !ensemble::is_superseded(&core.state, endpoint)).cloned().collect()
+        let own = core.endpoints().iter().filter(|endpoint| endpoint.member == self.member);
+        own.filter(|endpoint| !core.is_superseded(endpoint)).cloned().collect()
     }
 
     /// Every connection but the HTTP ones, oldest first.
@@ -136,9 +136,9 @@ impl<'a> Report<'a> {
     /// Each with its deadline, in milliseconds since 1970.
     pub fn sessions(self) -> BTreeMap<SessionId, (Session, i64)> {
         let core = self.engine.lock();
-        let sessions = core.state.view(self.member).sessions().map(|(id, session)| {
-            let left_ms = core.state.deadline_ms(id).map_or(0, |ms| ms - core.now.steady_ms);
-            (id, (session.clone(), core.now.wall_ms.saturating_add(left_ms)))
+        let sessions = core.state().view(self.member).sessions().map(|(id, session)| {
+            let left_ms = core.state().deadline_ms(id).map_or(0, |ms| ms - core.now().steady_ms);
+            (id, (session.clone(), core.now().wall_ms.saturating_add(left_ms)))
         });
         let sessions: Vec<_> = sessions.collect();
         drop(core);
@@ -147,12 +147,16 @@ impl<'a> Report<'a> {
 
     pub fn ephemeral_count(self) -> usize {
         let core = self.engine.lock();
-        core.state.view(self.member).sessions().map(|(_, session)| session.ephemeral_count()).sum()
+        core.state()
+            .view(self.member)
+            .sessions()
+            .map(|(_, session)| session.ephemeral_count())
+            .sum()
     }
 
     /// Sorted.
     pub fn watching_sessions(self) -> Vec<SessionId> {
-        let mut sessions = self.engine.lock().state.member(self.member).watches().sessions();
+        let mut sessions = self.engine.lock().state().member(self.member).watches().sessions();
         sessions.sort_unstable();
         sessions
     }
@@ -166,7 +170,7 @@ impl<'a> Report<'a> {
         let mut last_path: Option<Arc<str>> = None;
         let slices = std::iter::from_fn(move || {
             let core = self.engine.lock();
-            let watches = core.state.member(self.member).watches();
+            let watches = core.state().member(self.member).watches();
             let slice = watches.slice_of(session, last_path.as_deref(), WATCHES_PER_LOCK);
             drop(core);
             last_path = Some(Arc::clone(&slice.last()?.0));
@@ -176,18 +180,16 @@ impl<'a> Report<'a> {
     }
 
     pub fn trace_mask(self) -> i64 {
-        self.engine.lock().trace_mask
+        self.engine.lock().trace_mask()
     }
 
     pub fn set_trace_mask(self, mask: i64) {
-        self.engine.lock().trace_mask = mask;
+        self.engine.lock().set_trace_mask(mask);
     }
 
     pub fn reset_connection_figures(self) {
         let mut core = self.engine.lock();
-        for connection in core.connections.iter_mut().filter(|own| own.member == self.member) {
-            connection.activity.reset();
-        }
+        core.reset_connection_figures(self.member);
         for record in &self.engine.registry.records {
             if record.endpoint.as_ref().is_some_and(|endpoint| endpoint.member == self.member) {
                 record.activity.lock().reset();
@@ -196,7 +198,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn reset_totals(self) {
-        self.engine.lock().totals[self.member.0] = Totals::default();
+        self.engine.lock().reset_totals(self.member);
         self.engine.registry.accepted.store(0, Relaxed);
         self.engine.registry.rejected.store(0, Relaxed);
         self.engine.registry.handshakes_timed_out.store(0, Relaxed);

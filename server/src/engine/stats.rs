@@ -1,12 +1,11 @@
 //! The figures behind the four-letter words and the metrics.
 
+use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
 use zoolet_protocol::{EventType, OpCode, SessionId, Zxid};
 
 use super::batch::Answered;
-use super::connections::ConnectionState;
-use crate::config::Transport;
 
 pub(super) const APACHE_TRACE_MASK: i64 = 306;
 
@@ -171,14 +170,14 @@ impl Totals {
         self.reads.add(requests - writes, now - since);
     }
 
-    pub(super) fn count_handshake(&mut self, connection: &ConnectionState, is_resumption: bool) {
+    /// `unsecured` is the address of a client that was offered TLS, and chose not to use it.
+    pub(super) fn count_handshake(&mut self, is_resumption: bool, unsecured: Option<IpAddr>) {
         self.handshakes += 1;
         self.resumptions += u64::from(is_resumption);
-        if connection.endpoint.transport == Transport::Either && !connection.activity.is_secure {
-            match connection.peer.ip().is_loopback() {
-                true => self.unsecured_local += 1,
-                false => self.unsecured_remote += 1,
-            }
+        match unsecured {
+            Some(peer) if peer.is_loopback() => self.unsecured_local += 1,
+            Some(_) => self.unsecured_remote += 1,
+            None => {}
         }
     }
 }

@@ -1,12 +1,54 @@
 use std::io::Write;
 use std::net::TcpStream;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc;
 use std::thread;
 
-use zoolet_protocol::{Request, RequestHeader, frame};
+use zoolet_protocol::{CreateMode, Request, RequestHeader, frame};
 use zoolet_test_support::requests::*;
 use zoolet_test_support::{Client, PATIENCE};
+use zoolet_trace::{Call, EventKind};
 
-use crate::{Config, JournalFilter, Server};
+use crate::{Config, Fault, JournalFilter, Server};
+
+#[test]
+fn a_subscriber_sees_the_truth_behind_each_fault_even_with_no_journal() {
+    let config = Config::default().set("zoolet.maxJournalEntries", "0").unwrap();
+    let server = Server::with_config(config).unwrap();
+    let (sender, seen) = mpsc::channel();
+    server.engine.lock().subscribe(move |event| {
+        let what = match event.kind {
+            EventKind::Connect { timeout_ms, .. } => format!("Connect {}", timeout_ms > 0),
+            EventKind::Request(Call { xid, op, path, result, version, reply, .. }) => {
+                format!("{xid} {op} {} {} {version:?} {reply:?}", path.unwrap(), result.unwrap())
+            }
+            EventKind::WatchFired { path, change, fate } => format!("{change} {path} {fate:?}"),
+            other => format!("{other:?}"),
+        };
+        _ = sender.send(format!("{}: {what}", event.seq));
+    });
+    let mut client = Client::connect(server.address()).unwrap();
+    client.ok(&create_as("/a", b"", CreateMode::EPHEMERAL));
+    client.ok(&get_data("/a", true));
+    client.ok(&set_data("/a", b"1"));
+    server.add_fault(Fault::drop_reply()).unwrap();
+    assert!(client.call(&set_data("/a", b"2")).is_err());
+    server.expire(client.session).unwrap();
+    let story = [
+        "1: Connect true",
+        "2: 1 create /a Ok Some(0) Sent",
+        "3: 2 getData /a Ok Some(0) Sent",
+        "5: NodeDataChanged /a Sent",
+        "4: 3 setData /a Ok Some(1) Sent",
+        r#"5: Control { name: "add_fault" }"#,
+        "7: Disconnect",
+        "6: 4 setData /a Ok Some(2) Lost",
+        r#"7: Control { name: "expire" }"#,
+        "8: Expire",
+        r#"8: EphemeralRemoved { path: "/a" }"#,
+    ];
+    assert_eq!(seen.try_iter().collect::<Vec<_>>(), story);
+}
 
 #[test]
 fn a_wait_sees_what_the_next_request_undoes() {
@@ -26,7 +68,7 @@ fn a_wait_sees_what_the_next_request_undoes() {
         scope.spawn(|| {
             assert_eq!(server.wait_for_journal(&creates, PATIENCE).unwrap().result, "Ok")
         });
-        while server.engine.lock().waiters < 3 {
+        while server.engine.waiters.load(Relaxed) < 3 {
             thread::yield_now();
         }
         client.socket().write_all(&batch).unwrap();

@@ -35,6 +35,13 @@ impl From<StorageError> for ControlError {
     }
 }
 
+#[doc(hidden)]
+impl From<zoolet_trace::InvalidField> for ControlError {
+    fn from(error: zoolet_trace::InvalidField) -> Self {
+        Self::Invalid(error.to_string())
+    }
+}
+
 impl ControlError {
     pub(crate) fn not_found(what: impl Display) -> Self {
         Self::NotFound(format!("there is no {what}"))

@@ -207,17 +207,7 @@ impl Finding {
     fn marks(&self) -> Vec<u64> {
         let server = self.record.last_firing().map(|firing| firing.step.server);
         let shown = self.firings().filter(|firing| Some(firing.step.server) == server);
-        shown.map(|firing| self.seq_of(firing)).collect()
-    }
-
-    /// The journal's entry for the message at which a fault began.
-    fn seq_of(&self, Firing { step, journal_seq, .. }: &Firing) -> u64 {
-        let is_its = |entry: &&JournalEntry| {
-            let is_its_event =
-                entry.op == "event" && entry.session == step.session && entry.path == step.path;
-            entry.seq > *journal_seq && (step.class != Class::Event || is_its_event)
-        };
-        self.record.journal.iter().find(is_its).map_or(journal_seq + 1, |entry| entry.seq)
+        shown.map(|firing| firing.seq).collect()
     }
 
     fn write_journal(&self, out: &mut impl Write) -> fmt::Result {

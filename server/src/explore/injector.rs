@@ -13,7 +13,7 @@ use super::run::duration_of;
 use super::servers::Servers;
 use crate::controls::Controls;
 use crate::engine::Core;
-use crate::engine::gate::{self, Held, NO_RULE};
+use crate::engine::gate::{Held, NO_RULE};
 use crate::state::Lag;
 
 /// How long members lag for a client that is moving to one. Java's takes up to two seconds.
@@ -56,13 +56,10 @@ struct Injector<'a> {
 /// The faults.
 impl Injector<'_> {
     fn carry_out(mut self) {
-        let granted = {
-            let core = self.server.engine.lock();
-            self.probe.copy_journal(self.firing.step.server, &core.journal);
-            core.state.session(self.victim).map(|session| duration_of(session.timeout_ms))
-        };
+        let granted =
+            self.server.engine.lock().state().session(self.victim).map(|it| it.timeout_ms);
         let cap = self.plan.session_timeout_ms.map(Duration::from_millis);
-        let timeout = granted.or(cap).unwrap_or(TIMEOUT_WITHOUT_SESSION);
+        let timeout = granted.map(duration_of).or(cap).unwrap_or(TIMEOUT_WITHOUT_SESSION);
         self.firing.timeout = timeout;
         self.change_firing(|firing| firing.timeout = timeout);
         match self.fault.kind {
@@ -104,7 +101,7 @@ impl Injector<'_> {
         if sessions.iter().all(|it| self.expire_in_time(it.id, began + duration_of(it.timeout_ms)))
         {
             // The clock stays, so this only has the reaper make its rounds, which may come at any time.
-            self.server.engine.lock().step(|state, now, delivery| state.leap(now, delivery));
+            self.server.engine.lock().leap();
             self.change_firing(|firing| firing.has_played_out = true);
         }
         self.readmit();
@@ -112,7 +109,7 @@ impl Injector<'_> {
 
     /// A real ensemble keeps a session like this when an election restarts its timeout.
     fn outlast_timeout(&self) {
-        let was_paused = self.server.engine.lock().state.is_expiry_paused();
+        let was_paused = self.server.engine.lock().state().is_expiry_paused();
         self.server.pause_expiry();
         let (timeout, length) = (self.firing.timeout, long_fault_length(self.firing.timeout));
         self.wait_until(timeout, |_| false);
@@ -145,8 +142,8 @@ impl Injector<'_> {
             writes.retain(|held| held.rule == NO_RULE && held.session == self.victim);
             // Under one lock, since a client that came back first would overtake its write.
             let mut core = self.server.engine.lock();
-            core.step(|state, _, delivery| state.disconnect(self.victim, "a failover", delivery));
-            writes.iter().for_each(|write| _ = gate::release(&mut core, write.id));
+            core.disconnect(self.victim, "a failover");
+            writes.iter().for_each(|write| _ = core.release(write.id));
             drop(core);
             self.wait_until(FAILOVER_PATIENCE, |core| self.is_back_or_gone(core));
             self.let_others_go_ahead();
@@ -160,7 +157,7 @@ impl Injector<'_> {
     /// Whether the session has ended. Left to itself, the server would wait for its next tick.
     fn expire_in_time(&self, session: SessionId, due: Instant) -> bool {
         let left = due.saturating_duration_since(Instant::now());
-        self.wait_until(left, |core| core.state.session(session).is_none())
+        self.wait_until(left, |core| core.state().session(session).is_none())
             || (Instant::now() >= due && self.server.expire(session).is_ok())
     }
 
@@ -183,8 +180,8 @@ impl Injector<'_> {
     /// The leader refuses to lag.
     fn while_other_members_lag(&self, meanwhile: impl FnOnce()) {
         let own = {
-            let state = &self.server.engine.lock().state;
-            state.member(state.owner_of(self.victim)).id
+            let core = self.server.engine.lock();
+            core.state().member(core.state().owner_of(self.victim)).id
         };
         let mut others = self.server.members();
         others.retain(|member| member.id != own);
@@ -227,13 +224,13 @@ impl Injector<'_> {
     }
 
     fn is_back_or_gone(&self, core: &Core) -> bool {
-        let member = core.state.member(core.state.owner_of(self.victim));
+        let member = core.state().member(core.state().owner_of(self.victim));
         // A later fault may cut the client off again before this thread sees it.
         let is_hit_again = || {
             let later = &self.probe.lock().faults[self.index + 1..];
             later.iter().any(|fault| fault.victim() == Some(self.victim))
         };
-        core.state.session(self.victim).is_none()
+        core.state().session(self.victim).is_none()
             || member.connection_of(self.victim).is_some()
             || is_hit_again()
     }

@@ -42,8 +42,8 @@ pub use self::run::{Ending, Outcome, Progress, Run, Test};
 pub use self::servers::{Servers, Started};
 #[doc(hidden)]
 pub use self::thrown::Thrown;
-use crate::pattern::PathPattern;
 use crate::{Config, Server};
+use zoolet_trace::pattern::PathPattern;
 
 #[doc(hidden)]
 pub const JOBS_MAX: usize = 256;

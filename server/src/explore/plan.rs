@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::ExploreError;
 use super::point::{Class, Place, Shape};
 use super::run::whole_ms;
-use crate::pattern::PathPattern;
+use zoolet_trace::pattern::PathPattern;
 
 pub(super) const FAULTS_MAX: usize = 8;
 pub(super) const RUNS_MAX: usize = 100;

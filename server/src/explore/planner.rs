@@ -15,7 +15,7 @@ use super::plan::{FaultKind, Plan, PlannedFault, When, waits_for_timeout};
 use super::point::{Class, Counter, Place, Shape, Step, Vocabulary};
 use super::run::{Record, whole_ms};
 use super::{ExploreError, Explorer};
-use crate::pattern::PathPattern;
+use zoolet_trace::pattern::PathPattern;
 
 /// Plans past this many are counted, and not kept.
 const QUEUED_MAX: usize = 100_000;

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use zoolet_protocol::{OpCode, SessionId};
 
 use crate::faults::{Message, Subject};
-use crate::pattern::{PathPattern, family_of, inner_operations};
 use crate::state::is_write;
+use zoolet_trace::pattern::{PathPattern, family_of, inner_operations};
 
 /// A longer path is cut, so that its glob stays within the limit on globs.
 const PATH_BYTES_MAX: usize = 500;

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use zoolet_protocol::SessionId;
+use zoolet_protocol::{ErrorCode, SessionId};
+use zoolet_trace::{Event, EventKind, FaultAction};
 
 use super::plan::{FaultKind, Plan, PlannedFault, When};
 use super::point::{Class, Counter, Step};
 use super::run::duration_of;
 use super::timeline::Timeline;
 use crate::engine::gate::{Interceptor, Reaction};
-use crate::faults::{FaultAction, FaultMatch, Subject};
-use crate::journal::Journal;
+use crate::faults::{Interruption, Subject, Verdict};
 
 /// Later messages are counted, but are no points for faults.
 pub(super) const STEPS_MAX: usize = 200_000;
@@ -34,8 +34,6 @@ pub(super) struct Tap {
     probe: Arc<SharedProbe>,
     server: usize,
     is_ensemble: bool,
-    /// The journal's latest entry, as of the latest request.
-    journal_seq: u64,
 }
 
 #[derive(Debug)]
@@ -80,8 +78,8 @@ pub(super) struct Firing {
     /// The step's place in the run.
     pub index: usize,
     pub instant: Instant,
-    /// Its entry in the journal comes after this one.
-    pub journal_seq: u64,
+    /// The message's place in its server's trace.
+    pub seq: u64,
     pub sessions_opened: usize,
     /// The timeout that the fault goes by.
     pub timeout: Duration,
@@ -139,33 +137,32 @@ impl SharedProbe {
         self.fired.notify_all();
     }
 
-    pub fn copy_journal(&self, server: usize, journal: &Journal) {
-        if let Some(timeline) = self.lock().timelines.get_mut(&server) {
-            timeline.copy_from(journal);
+    /// To be called with each event of the server's trace.
+    pub fn note(&self, server: usize, event: &Event<'_>) {
+        let probe = &mut *self.lock();
+        if let EventKind::Connect { handshake, result: Some(ErrorCode::OK), timeout_ms, .. } =
+            event.kind
+        {
+            probe.longest_timeout = probe.longest_timeout.max(duration_of(timeout_ms));
+            let is_new =
+                handshake.session == SessionId(0) || !probe.sessions.contains(&event.session);
+            if is_new && probe.sessions.len() < STEPS_MAX {
+                probe.sessions.push(event.session);
+            }
+        }
+        if !probe.faults.is_empty() {
+            probe.timelines.entry(server).or_default().note(event);
         }
     }
 }
 
 impl Tap {
     pub fn new(probe: &Arc<SharedProbe>, server: usize, is_ensemble: bool) -> Self {
-        Self { probe: Arc::clone(probe), server, is_ensemble, journal_seq: 0 }
+        Self { probe: Arc::clone(probe), server, is_ensemble }
     }
 }
 
 impl Interceptor for Tap {
-    fn note_journal(&mut self, journal: &Journal) {
-        self.journal_seq = journal.last_seq();
-        self.probe.copy_journal(self.server, journal);
-    }
-
-    fn note_session_opened(&mut self, session: SessionId, timeout_ms: i32) {
-        let mut probe = self.probe.lock();
-        probe.longest_timeout = probe.longest_timeout.max(duration_of(timeout_ms));
-        if probe.sessions.len() < STEPS_MAX {
-            probe.sessions.push(session);
-        }
-    }
-
     fn screen(&mut self, subject: &Subject<'_>) -> Option<Reaction> {
         let mut probe = self.probe.lock();
         let step = Step::of(subject, self.server, self.is_ensemble, probe.started.elapsed())?;
@@ -173,7 +170,7 @@ impl Interceptor for Tap {
         if barrier.is_none() {
             probe.note_passage(&step);
         }
-        let reaction = probe.fire(&step, self.journal_seq);
+        let reaction = probe.fire(&step, subject.seq);
         if reaction.is_some() {
             self.probe.fired.notify_all();
         }
@@ -181,7 +178,7 @@ impl Interceptor for Tap {
         if probe.steps.len() < STEPS_MAX {
             probe.steps.push(step);
         }
-        reaction.or(barrier.map(|action| Reaction::Act(FaultMatch::unruled(action, false))))
+        reaction.or(barrier.map(|action| Reaction::Act(Verdict::unruled(action, false))))
     }
 
     /// Clients pick a member at random, so a plan that depends on their members gives each session
@@ -234,7 +231,7 @@ impl Probe {
     }
 
     /// Begins the fault that names this step, if one does.
-    fn fire(&mut self, step: &Step, journal_seq: u64) -> Option<Reaction> {
+    fn fire(&mut self, step: &Step, seq: u64) -> Option<Reaction> {
         let mut reaction = None;
         for fault in &mut self.faults {
             let kind = fault.planned.kind;
@@ -244,14 +241,14 @@ impl Probe {
                     step: step.clone(),
                     index: self.step_count,
                     instant: Instant::now(),
-                    journal_seq,
+                    seq,
                     sessions_opened: self.sessions.len(),
                     timeout: Duration::ZERO,
                     has_played_out: !kind.outlasts_timeout(),
                     is_followed_by_request: false,
                 });
                 self.requests = 0;
-                self.timelines.entry(step.server).or_default().note_fault(journal_seq);
+                self.timelines.entry(step.server).or_default().note_fault(seq);
                 reaction = Some(fault.begin(step));
             }
         }
@@ -265,7 +262,7 @@ impl ArmedFault {
         let action = match (kind, when) {
             // The injector makes the members lag before it lets the write go on.
             (FaultKind::Lag | FaultKind::Failover, _) => {
-                return Reaction::Act(FaultMatch::unruled(FaultAction::Hold, false));
+                return Reaction::Act(Verdict::unruled(FaultAction::Hold, false));
             }
             (FaultKind::Hold, _) => FaultAction::Hold,
             (FaultKind::Election, _) => FaultAction::Elect,
@@ -277,9 +274,9 @@ impl ArmedFault {
         // Clients without a session cannot be told apart, so barring one bars them all.
         self.is_barring =
             is_dropped && (step.class != Class::Connect || kind == FaultKind::LongDisconnect);
-        match when {
-            When::Idle => Reaction::CutAfterwards(action),
-            _ => Reaction::Act(FaultMatch::unruled(action, when == When::After)),
+        match (when, Interruption::of(action)) {
+            (When::Idle, Some(how)) => Reaction::CutAfterwards(how),
+            _ => Reaction::Act(Verdict::unruled(action, when == When::After)),
         }
     }
 

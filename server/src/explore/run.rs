@@ -13,7 +13,7 @@ use super::point::Step;
 use super::probe::Firing;
 use super::servers::{Servers, on_free_ports};
 use super::thrown::Thrown;
-use crate::clock::millis;
+use crate::engine::clock::millis;
 use crate::{Config, JournalEntry, Server};
 
 /// How soon a run sees that the exploration has been cut short.
@@ -198,7 +198,7 @@ pub(super) fn run(
         let mut record = record?;
         let server = record.last_firing().map(|firing| firing.step.server);
         let timeline = server.and_then(|it| servers.probe.lock().timelines.remove(&it));
-        record.journal = timeline.unwrap_or_default().entries;
+        record.journal = timeline.unwrap_or_default().into_entries();
         let is_cut_short = record.outcome.ending == Ending::Unfinished && (limits.is_cut_short)();
         Ok((!is_cut_short).then_some(record))
     })

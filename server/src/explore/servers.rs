@@ -78,8 +78,10 @@ impl Servers {
         let server = Arc::new(start_on_unused_ports(&config)?);
         {
             let mut core = server.engine.lock();
-            let is_ensemble = core.state.members().len() >= ENSEMBLE_MIN;
-            core.gate.interceptor = Some(Box::new(Tap::new(&self.probe, number, is_ensemble)));
+            let is_ensemble = core.state().members().len() >= ENSEMBLE_MIN;
+            core.intercept(Tap::new(&self.probe, number, is_ensemble));
+            let probe = Arc::clone(&self.probe);
+            core.subscribe(move |event| probe.note(number, event));
         }
         let seen = look(&server);
         running.started += 1;
@@ -97,15 +99,16 @@ impl Servers {
         self.probe.end_run();
         let mut running = self.running.lock();
         running.has_run_ended = true;
-        for (number, server) in std::mem::take(&mut running.by_number) {
-            self.stop(number, server, &mut running);
+        for server in std::mem::take(&mut running.by_number).into_values() {
+            running.stop(&server);
         }
         running.failure.take().map_or(Ok(()), Err)
     }
+}
 
-    fn stop(&self, number: usize, server: Arc<Server>, running: &mut Running) {
-        self.probe.copy_journal(number, &server.engine.lock().journal);
-        running.failure = running.failure.take().or(server.engine.failure());
+impl Running {
+    fn stop(&mut self, server: &Server) {
+        self.failure = self.failure.take().or(server.engine.failure());
         // A hung test may keep its share of the server for ever.
         server.ask_to_stop();
     }
@@ -116,7 +119,7 @@ impl Drop for Started {
         // Locked until the server is gone, so that the next run finds its ports and files free.
         let mut running = self.servers.running.lock();
         if let Some(server) = running.by_number.remove(&self.number) {
-            self.servers.stop(self.number, server, &mut running);
+            running.stop(&server);
         }
     }
 }

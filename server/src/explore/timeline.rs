@@ -1,43 +1,50 @@
-//! The journal's entries around a run's faults. They are copied as they come, since a long test
-//! pushes them out of the journal, and a reset clears it.
+//! What happened around a run's faults.
 
-use crate::journal::Journal;
-use crate::{JournalEntry, JournalFilter};
+use std::collections::VecDeque;
+
+use zoolet_trace::{Event, EventKind, JournalEntry};
 
 /// For each fault.
-const ENTRIES_BEFORE: u64 = 1000;
+const ENTRIES_BEFORE: usize = 1000;
 const ENTRIES_AFTER: u64 = 2000;
 
 #[derive(Debug, Default)]
 pub(super) struct Timeline {
-    pub entries: Vec<JournalEntry>,
-    /// The entries after the first number and up to the second are still to be copied.
-    wanted: (u64, u64),
-    /// If this entry is gone, the journal has been reset, and what follows is another test's.
-    witness: u64,
+    kept: Vec<JournalEntry>,
+    /// The latest of the others, in case a fault comes.
+    recent: VecDeque<JournalEntry>,
+    last_seq_wanted: u64,
+    /// A reset has ended one test, and the next has not begun.
+    is_between_tests: bool,
 }
 
 impl Timeline {
-    /// A fault begins at the entry after `seq`.
     pub fn note_fault(&mut self, seq: u64) {
-        let copied = self.entries.last().map_or(0, |entry| entry.seq);
-        self.wanted = (copied.max(seq.saturating_sub(ENTRIES_BEFORE)), seq + ENTRIES_AFTER);
-        self.witness = seq + 1;
+        self.kept.extend(self.recent.drain(..));
+        self.last_seq_wanted = seq + ENTRIES_AFTER;
     }
 
-    pub fn copy_from(&mut self, journal: &Journal) {
-        let (after, last) = (self.wanted.0, self.wanted.1.min(journal.last_seq()));
-        if after >= last || self.witness > last {
-            return;
+    pub fn note(&mut self, event: &Event<'_>) {
+        match event.kind {
+            EventKind::Control { name: "reset" } => {
+                self.recent.clear();
+                (self.last_seq_wanted, self.is_between_tests) = (0, true);
+            }
+            EventKind::Connect { .. } | EventKind::Request(_) => self.is_between_tests = false,
+            _ => {}
         }
-        let filter = JournalFilter::default().after(after.min(self.witness - 1)).before(last + 1);
-        let found = journal.select(&filter).unwrap_or_default();
-        if found.iter().any(|entry| entry.seq == self.witness) {
-            self.entries.extend(found.into_iter().filter(|entry| entry.seq > after));
-            self.witness = self.entries.last().map_or(self.witness, |entry| entry.seq);
-            self.wanted.0 = last;
-        } else {
-            self.wanted.1 = after;
+        match JournalEntry::of(event).filter(|_| !self.is_between_tests) {
+            Some(entry) if entry.seq <= self.last_seq_wanted => self.kept.push(entry),
+            Some(entry) => {
+                self.recent.drain(..self.recent.len().saturating_sub(ENTRIES_BEFORE - 1));
+                self.recent.push_back(entry);
+            }
+            None => {}
         }
+    }
+
+    pub fn into_entries(mut self) -> Vec<JournalEntry> {
+        self.kept.sort_by_key(|entry| entry.seq);
+        self.kept
     }
 }

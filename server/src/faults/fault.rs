@@ -4,9 +4,16 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use zoolet_protocol::{ErrorCode, SessionId};
+use zoolet_trace::{FaultAction, hex};
 
-use super::action::{FaultAction, When};
-use crate::hex;
+/// Whether a rule acts on a request before or after the server has applied it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub(super) enum When {
+    Before,
+    After,
+}
 
 /// What to do to which requests, handshakes or events. Start from an action, and narrow it.
 ///

@@ -1,11 +1,12 @@
 //! One rule: checking what its user wrote, and matching it against messages.
 
 use zoolet_protocol::{ErrorCode, OpCode, Request, SessionId};
+use zoolet_trace::pattern::{OpPattern, PathPattern, inner_operations};
+use zoolet_trace::{FaultAction, Injected};
 
-use super::action::When;
-use super::{Fault, FaultAction, FaultRule};
+use super::fault::{Fault, FaultRule, When};
+use super::verdict::{Interruption, Treatment, Verdict};
 use crate::error::ControlError;
-use crate::pattern::{OpPattern, PathPattern, inner_operations};
 
 /// What client libraries send of their own accord. A rule must name these to match them.
 const HOUSEKEEPING: [OpCode; 5] =
@@ -13,6 +14,8 @@ const HOUSEKEEPING: [OpCode; 5] =
 
 /// A message at the gate, and whose it is.
 pub(crate) struct Subject<'a> {
+    /// The place that it is about to get in the trace.
+    pub seq: u64,
     pub session: SessionId,
     pub nth_session: Option<u64>,
     pub endpoint: usize,
@@ -25,36 +28,6 @@ pub(crate) enum Message<'a> {
     Request(&'a Request<'a>),
     /// With its path.
     Event(&'a str),
-}
-
-/// A rule that fires.
-#[derive(Clone, Debug)]
-pub(crate) struct FaultMatch {
-    pub action: FaultAction,
-    /// `None` for a partition that stands already, and for the explorer's faults.
-    pub rule: Option<u64>,
-    /// Whether the request is applied first.
-    pub is_after: bool,
-    pub error: Option<ErrorCode>,
-    pub delay_ms: Option<i64>,
-    /// The operations inside a multi that matched, in order. Empty if it matched as a whole.
-    pub operations: Vec<usize>,
-}
-
-impl FaultMatch {
-    /// What a partitioned session's handshake meets.
-    pub fn partitioned() -> Self {
-        Self::unruled(FaultAction::Partition, false)
-    }
-
-    /// A fault that comes from no rule.
-    pub fn unruled(action: FaultAction, is_after: bool) -> Self {
-        Self { action, rule: None, is_after, error: None, delay_ms: None, operations: Vec::new() }
-    }
-
-    pub fn holds_request(&self) -> bool {
-        self.action.holds() && !self.is_after
-    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -107,7 +80,7 @@ impl Rule {
         subject: &Subject<'_>,
         is_failing_write: &dyn Fn() -> bool,
         has_room_to_hold: bool,
-    ) -> Option<FaultMatch> {
+    ) -> Option<Verdict> {
         let fault = &self.listed.fault;
         if fault.times == Some(self.listed.fired)
             || fault.session.is_some_and(|id| id != subject.session)
@@ -117,7 +90,7 @@ impl Rule {
             return None;
         }
         let operations = self.find(subject.message)?;
-        let is_after = fault.action.fixed_time().or(fault.when) == Some(When::After);
+        let is_after = fixed_time(fault.action).or(fault.when) == Some(When::After);
         // Such a rule is there to leave the client unaware of a change, and this write makes none.
         if is_after && !fault.action.holds() && is_failing_write() {
             self.failed_writes += 1;
@@ -130,24 +103,22 @@ impl Rule {
             return None;
         }
         self.listed.fired += 1;
-        let rule = Some(self.listed.id);
+        let (mut action, mut is_applied) = (fault.action, is_after);
         // To let it pass would change the order that the test has set up.
-        if fault.action.holds() && !has_room_to_hold {
+        if action.holds() && !has_room_to_hold {
             self.overflows += 1;
             tracing::warn!("too much is held, so rule {} closes a connection", self.listed.id);
-            return Some(FaultMatch {
-                rule,
-                ..FaultMatch::unruled(FaultAction::DropRequest, false)
-            });
+            (action, is_applied) = (FaultAction::DropRequest, false);
         }
-        Some(FaultMatch {
-            action: fault.action,
-            rule,
-            is_after,
-            error: self.error,
-            delay_ms: fault.delay_ms.map(|ms| ms.try_into().unwrap_or(i64::MAX)),
-            operations,
-        })
+        let treatment = match (self.error, Interruption::of(action)) {
+            (Some(error), _) => Treatment::Fail { error, operations },
+            (None, Some(how)) => Treatment::Interrupt { is_applied, how },
+            (None, None) => {
+                let delay_ms = fault.delay_ms.map(|ms| ms.try_into().unwrap_or(i64::MAX));
+                Treatment::Hold { is_applied, delay_ms }
+            }
+        };
+        Some(Verdict { fault: Injected { action, rule: Some(self.listed.id) }, treatment })
     }
 
     /// A sentence for its user, if it has not done what it was added for.
@@ -168,7 +139,7 @@ impl Rule {
         Some(format!("fault rule {} {what}: {fields}", self.listed.id))
     }
 
-    /// See [`FaultMatch::operations`].
+    /// The operations inside a multi that match, or none if the message matches as a whole.
     fn find(&self, message: Message<'_>) -> Option<Vec<usize>> {
         let fits_path = |path| self.path.as_ref().is_none_or(|pattern| pattern.matches(path));
         let (op, request) = match (self.target, message) {
@@ -191,12 +162,21 @@ impl Rule {
     }
 }
 
+/// For an action that leaves no choice.
+fn fixed_time(action: FaultAction) -> Option<When> {
+    match action {
+        FaultAction::Error | FaultAction::DropRequest => Some(When::Before),
+        FaultAction::DropReply => Some(When::After),
+        _ => None,
+    }
+}
+
 /// The first field that cannot be as it is, and why.
 fn contradiction(fault: &Fault, target: Target) -> Option<(&'static str, &'static str)> {
     let (is_error, is_delay) =
         (fault.action == FaultAction::Error, fault.action == FaultAction::Delay);
     let is_chance = |chance: f64| (0.0..=1.0).contains(&chance);
-    let has_other_time = fault.when.zip(fault.action.fixed_time()).is_some_and(|(a, b)| a != b);
+    let has_other_time = fault.when.zip(fixed_time(fault.action)).is_some_and(|(a, b)| a != b);
     let is_on_requests = matches!(target, Target::Requests(_));
     #[rustfmt::skip]
     let checks = [

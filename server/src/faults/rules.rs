@@ -1,7 +1,7 @@
 //! The fault rules in force.
 
 use super::rule::Rule;
-use super::{Fault, FaultMatch, FaultRule, Subject};
+use super::{Fault, FaultRule, Subject, Verdict};
 use crate::error::ControlError;
 
 /// How many notices of removed rules are kept.
@@ -73,7 +73,7 @@ impl Rules {
         subject: &Subject<'_>,
         is_failing_write: &dyn Fn() -> bool,
         has_room_to_hold: bool,
-    ) -> Option<FaultMatch> {
+    ) -> Option<Verdict> {
         let mut rules = self.rules.iter_mut();
         rules.find_map(|rule| rule.fire(subject, is_failing_write, has_room_to_hold))
     }

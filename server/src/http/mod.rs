@@ -141,7 +141,7 @@ async fn control(
     let engine = &admission.engine;
     access::check_controls(&engine.config, routes, request.headers(), admission.peer())?;
     if let Some(endpoint) = admission.endpoint().filter(|_| may_close_a_port(&request)) {
-        engine.lock().endpoints.keep_open_for_controls(endpoint);
+        engine.lock().endpoints().keep_open_for_controls(endpoint);
     }
     let (mut head, body) = request.into_parts();
     let body = read_body(body, &engine.config.limits).await?;

@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use zoolet_protocol::{ErrorCode, OpCode, SessionId};
 
-use super::Gate;
 use crate::engine::connections::OwnedFrame;
-use crate::faults::FaultMatch;
-use crate::hex;
+use crate::faults::{Treatment, Verdict};
 use crate::state::{ConnectionId, Event, Identities, MemberIndex, Now};
+use zoolet_trace::hex;
 
 /// Past either limit, a message that is to be held or delayed is lost with its connection.
 const ITEMS_MAX: usize = 10_000;
@@ -57,7 +56,7 @@ pub enum HeldKind {
 }
 
 #[derive(Debug)]
-pub(super) struct HeldItem {
+pub(in crate::engine) struct HeldItem {
     pub listed: Held,
     /// A request outlives its connection: the server has it, whether the client waits or not.
     pub connection: Option<ConnectionId>,
@@ -69,14 +68,14 @@ pub(super) struct HeldItem {
 
 /// What the journal is to say of a reply when it is released.
 #[derive(Debug)]
-pub(super) struct HeldReply {
+pub(in crate::engine) struct HeldReply {
     pub result: ErrorCode,
     /// With its sequence number.
     pub created: Option<String>,
 }
 
 #[derive(Debug)]
-pub(super) struct HeldRequest {
+pub(in crate::engine) struct HeldRequest {
     pub frame: OwnedFrame,
     pub op: OpCode,
     pub member: MemberIndex,
@@ -97,7 +96,7 @@ impl HeldItem {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct HeldItems {
+pub(in crate::engine) struct HeldItems {
     items: BTreeMap<u64, HeldItem>,
     deadlines: BTreeSet<(i64, u64)>,
     last_id: u64,
@@ -115,12 +114,15 @@ impl HeldItems {
         (connection, session): (ConnectionId, SessionId),
         (kind, op, path): (HeldKind, String, Option<&str>),
         request: Option<HeldRequest>,
-        fault: &FaultMatch,
+        verdict: &Verdict,
         now: Now,
     ) -> u64 {
         self.last_id += 1;
-        let (id, rule) = (self.last_id, fault.rule.unwrap_or(NO_RULE));
-        let due_ms = fault.delay_ms.map(|ms| now.steady_ms.saturating_add(ms));
+        let (id, rule) = (self.last_id, verdict.fault.rule.unwrap_or(NO_RULE));
+        let due_ms = match verdict.treatment {
+            Treatment::Hold { delay_ms, .. } => delay_ms.map(|ms| now.steady_ms.saturating_add(ms)),
+            _ => None,
+        };
         let (path, delayed) = (path.map(String::from), due_ms.is_some());
         let listed = Held { id, rule, kind, session, op, path, delayed };
         let item = HeldItem { listed, connection: Some(connection), request, reply: None, due_ms };
@@ -142,11 +144,11 @@ impl HeldItems {
         &mut self,
         to: ConnectionId,
         event: &Event<'_>,
-        fault: &FaultMatch,
+        verdict: &Verdict,
         now: Now,
     ) -> u64 {
         let what = (HeldKind::Event, event.kind.to_string(), Some(event.path));
-        self.insert((to, event.session), what, None, fault, now)
+        self.insert((to, event.session), what, None, verdict, now)
     }
 
     pub fn remove(&mut self, id: u64) -> Option<HeldItem> {
@@ -180,36 +182,34 @@ impl HeldItems {
         *self = Self { last_id: self.last_id, ..Self::default() };
     }
 
-    fn remove_all(&mut self, wanted: impl Fn(&HeldItem) -> bool) {
-        self.ids(wanted).into_iter().for_each(|id| drop(self.remove(id)));
-    }
-}
-
-impl Gate {
     /// Oldest first.
-    pub fn held(&self) -> impl ExactSizeIterator<Item = &Held> {
-        self.held.items.values().map(|item| &item.listed)
+    pub fn listed(&self) -> impl ExactSizeIterator<Item = &Held> {
+        self.items.values().map(|item| &item.listed)
     }
 
     #[inline]
-    pub(in crate::engine) fn next_deadline_ms(&self) -> Option<i64> {
-        self.held.next_deadline().map(|(due_ms, _)| due_ms)
+    pub fn next_deadline_ms(&self) -> Option<i64> {
+        self.next_deadline().map(|(due_ms, _)| due_ms)
     }
 
     /// All that is held for the connection is lost, but for the request of a session.
-    pub(in crate::engine) fn note_connection_lost(&mut self, id: ConnectionId) {
+    pub fn note_connection_lost(&mut self, id: ConnectionId) {
         let has_caller =
             |item: &HeldItem| item.request.as_ref().is_some_and(|it| it.caller.is_some());
-        self.held.remove_all(|item| item.connection == Some(id) && !has_caller(item));
-        for item in self.held.items.values_mut() {
+        self.remove_all(|item| item.connection == Some(id) && !has_caller(item));
+        for item in self.items.values_mut() {
             item.connection.take_if(|own| *own == id);
         }
     }
 
     /// Loses the held requests of the members that have gone down, after their connections.
-    pub(in crate::engine) fn lose_requests(&mut self, is_down: impl Fn(MemberIndex) -> bool) {
-        self.held.remove_all(|item| {
+    pub fn lose_requests(&mut self, is_down: impl Fn(MemberIndex) -> bool) {
+        self.remove_all(|item| {
             item.connection.is_none() && item.request.as_ref().is_some_and(|it| is_down(it.member))
         });
+    }
+
+    fn remove_all(&mut self, wanted: impl Fn(&HeldItem) -> bool) {
+        self.ids(wanted).into_iter().for_each(|id| drop(self.remove(id)));
     }
 }

@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 use super::table::{Field, Input, Kind, Place, Route};
 use crate::controls::Data;
 use crate::error::ControlError;
-use crate::hex;
 use crate::notation::decode_base64;
+use zoolet_trace::hex;
 
 type Fields = Map<String, Value>;
 

@@ -2,7 +2,7 @@
 
 use zoolet_protocol::{OpCode, Request};
 
-use crate::error::ControlError;
+use crate::error::InvalidField;
 
 const GLOB_BYTES_MAX: usize = 1024;
 
@@ -15,16 +15,16 @@ const FAMILIES: [&[OpCode]; 3] = [
 
 /// One operation, or the family that it heads.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct OpPattern(OpCode);
+pub struct OpPattern(OpCode);
 
 impl OpPattern {
-    pub fn new(name: &str) -> Result<Self, ControlError> {
+    pub fn new(name: &str) -> Result<Self, InvalidField> {
         let internal = [OpCode::ERROR, OpCode::CREATE_SESSION, OpCode::DELETE_CONTAINER];
         let op = OpCode::from_name(name).filter(|op| !internal.contains(op));
         op.map(Self).ok_or_else(|| {
             let known = OpCode::ALL.iter().filter(|op| !internal.contains(op));
             let known = known.filter_map(|op| op.name()).collect::<Vec<_>>().join(", ");
-            ControlError::invalid("op", format!("{name:?} is not one of {known}"))
+            InvalidField::new("op", format!("{name:?} is not one of {known}"))
         })
     }
 
@@ -34,17 +34,17 @@ impl OpPattern {
 }
 
 /// The opcode that heads the family of `op`, or else `op` itself.
-pub(crate) fn family_of(op: OpCode) -> OpCode {
+pub fn family_of(op: OpCode) -> OpCode {
     FAMILIES.iter().find(|family| family.contains(&op)).map_or(op, |family| family[0])
 }
 
 /// A glob in which `*` stays within a name, and `**` spans names.
 #[derive(Clone, Debug)]
-pub(crate) struct PathPattern(String);
+pub struct PathPattern(String);
 
 impl PathPattern {
-    pub fn new(glob: &str) -> Result<Self, ControlError> {
-        let refuse = |reason: &dyn std::fmt::Display| ControlError::invalid("path", reason);
+    pub fn new(glob: &str) -> Result<Self, InvalidField> {
+        let refuse = |reason: &dyn std::fmt::Display| InvalidField::new("path", reason);
         if glob.len() > GLOB_BYTES_MAX {
             return Err(refuse(&format!("a glob has at most {GLOB_BYTES_MAX} bytes")));
         }
@@ -70,7 +70,8 @@ impl PathPattern {
 }
 
 /// The operations inside a multi or multiRead. Any other request has none.
-pub(crate) fn inner_operations<'a>(request: &'a Request<'a>) -> &'a [Request<'a>] {
+#[inline]
+pub fn inner_operations<'a>(request: &'a Request<'a>) -> &'a [Request<'a>] {
     match request {
         Request::Multi { operations } | Request::MultiRead { operations } => &operations.0,
         _ => &[],

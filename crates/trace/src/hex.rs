@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde::{Deserialize, Deserializer, Serializer, de};
 use zoolet_protocol::{SessionId, Zxid};
 
-pub(crate) fn serialize<S: Serializer>(id: &impl Display, to: S) -> Result<S::Ok, S::Error> {
+pub fn serialize<S: Serializer>(id: &impl Display, to: S) -> Result<S::Ok, S::Error> {
     to.collect_str(id)
 }
 
@@ -17,12 +17,12 @@ fn parse(text: &str) -> Option<i64> {
     }
 }
 
-pub(crate) fn parse_session(text: &str) -> Result<SessionId, String> {
+pub fn parse_session(text: &str) -> Result<SessionId, String> {
     let id = parse(text).map(SessionId);
     id.ok_or_else(|| format!("{text:?} is not a session id, such as 0x100000c5d6e0001"))
 }
 
-pub(crate) fn optional_zxid<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Zxid>, D::Error> {
+pub fn optional_zxid<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Zxid>, D::Error> {
     let zxid = |text: String| {
         let refusal = || de::Error::custom(format!("{text:?} is not a zxid, such as 0x2a"));
         parse(&text).map(Zxid).ok_or_else(refusal)
@@ -30,7 +30,7 @@ pub(crate) fn optional_zxid<'de, D: Deserializer<'de>>(from: D) -> Result<Option
     Option::<String>::deserialize(from)?.map(zxid).transpose()
 }
 
-pub(crate) mod optional_session {
+pub mod optional_session {
     use super::*;
 
     pub fn serialize<S: Serializer>(id: &Option<SessionId>, to: S) -> Result<S::Ok, S::Error> {

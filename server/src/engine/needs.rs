@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 use zoolet_protocol::{OpCode, Request};
-
-use super::PATH_BYTES_MAX;
-use crate::release::{Behaviour, Release};
+use zoolet_state::{Behaviour, Release};
+use zoolet_trace::shorten;
 
 /// The oldest release that has all that clients have asked for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -58,7 +57,7 @@ impl Needs {
 
     #[cold]
     fn raise(&mut self, release: Release, op: OpCode, path: Option<&str>) {
-        let path = path.map(|path| path[..path.floor_char_boundary(PATH_BYTES_MAX)].into());
+        let path = path.map(|path| shorten(path).into());
         self.oldest = OldestRelease { release, op: Some(op.to_string()), path };
     }
 

@@ -3,35 +3,36 @@
 use serde::Deserialize;
 use zoolet_protocol::{ErrorCode, EventType, SessionId};
 
-use super::{Entry, EntryKind, EntryResult};
-use crate::error::ControlError;
-use crate::faults::FaultAction;
+use super::entry::{Entry, EntryKind, EntryResult, JournalEntry, shorten};
+use crate::action::FaultAction;
+use crate::error::InvalidField;
+use crate::event::Event;
 use crate::hex;
 use crate::pattern::{OpPattern, PathPattern};
 
 /// Which entries of the journal to return. The default is all of them.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[cfg_attr(feature = "http", derive(utoipa::IntoParams))]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams))]
 #[serde(default, deny_unknown_fields)]
-#[cfg_attr(feature = "http", into_params(parameter_in = Query))]
+#[cfg_attr(feature = "openapi", into_params(parameter_in = Query))]
 #[must_use]
 pub struct JournalFilter {
     /// Only this session's entries.
     #[serde(with = "hex::optional_session")]
-    #[cfg_attr(feature = "http", param(value_type = Option<String>))]
+    #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
     session: Option<SessionId>,
     /// Only this operation, or `connect`, `disconnect`, `expire` or `event`.
     op: Option<String>,
     /// Only paths that fit this glob.
     path: Option<String>,
     /// Only entries with a greater `seq`.
-    pub(super) after: Option<u64>,
+    after: Option<u64>,
     /// Only entries with a smaller `seq`.
     before: Option<u64>,
     /// Only this result, such as `Ok`, `NoAuth`, `drop-reply` or `NodeDeleted`.
     result: Option<String>,
     /// At most this many: the first ones past `after`, or without it the newest.
-    pub(super) limit: Option<usize>,
+    limit: Option<usize>,
 }
 
 impl JournalFilter {
@@ -71,7 +72,8 @@ impl JournalFilter {
         Self { limit: Some(count), ..self }
     }
 
-    pub(super) fn matcher(&self) -> Result<Matcher, ControlError> {
+    #[doc(hidden)]
+    pub fn matcher(&self) -> Result<Matcher, InvalidField> {
         Ok(Matcher {
             session: self.session,
             kind: self.op.as_deref().map(KindPattern::new).transpose()?,
@@ -79,36 +81,47 @@ impl JournalFilter {
             result: self.result.as_deref().map(ResultPattern::new).transpose()?,
             after: self.after.unwrap_or(0),
             before: self.before.unwrap_or(u64::MAX),
+            limit: self.limit.unwrap_or(usize::MAX),
+            takes_oldest: self.after.is_some(),
         })
     }
 }
 
 /// A filter that has been checked.
-#[derive(Debug)]
-pub(super) struct Matcher {
+#[derive(Clone, Debug)]
+pub struct Matcher {
     session: Option<SessionId>,
     kind: Option<KindPattern>,
     path: Option<PathPattern>,
     result: Option<ResultPattern>,
-    pub after: u64,
-    pub before: u64,
+    pub(super) after: u64,
+    pub(super) before: u64,
+    pub(super) limit: usize,
+    /// Which end the limit keeps.
+    pub(super) takes_oldest: bool,
 }
 
 impl Matcher {
-    pub fn picks(&self, seq: u64, entry: &Entry, path: Option<&str>) -> bool {
-        (self.after < seq && seq < self.before)
+    /// The event's entry, if it has one that fits.
+    pub fn pick(&self, event: &Event<'_>) -> Option<JournalEntry> {
+        let (entry, path) = Entry::of(event)?;
+        self.picks(&entry, path).then(|| entry.describe(path.map(shorten)))
+    }
+
+    pub(super) fn picks(&self, entry: &Entry, path: Option<&str>) -> bool {
+        (self.after < entry.seq && entry.seq < self.before)
             && self.session.is_none_or(|session| session == entry.session)
             && self.kind.is_none_or(|pattern| pattern.matches(entry.kind))
             && self.result.is_none_or(|pattern| pattern.matches(entry))
             && self.path.as_ref().is_none_or(|pattern| pattern.matches(path))
     }
 
-    pub fn may_pick_events(&self) -> bool {
+    pub(super) fn may_pick_events(&self) -> bool {
         self.kind.is_none_or(|pattern| pattern.matches(EntryKind::Event))
             && !matches!(self.result, Some(ResultPattern::Own(EntryResult::Code(_))))
     }
 
-    pub fn may_pick_others(&self) -> bool {
+    pub(super) fn may_pick_others(&self) -> bool {
         self.kind.is_none_or(|pattern| !pattern.matches(EntryKind::Event))
             && !matches!(self.result, Some(ResultPattern::Own(EntryResult::Event(_))))
     }
@@ -121,7 +134,7 @@ enum KindPattern {
 }
 
 impl KindPattern {
-    fn new(name: &str) -> Result<Self, ControlError> {
+    fn new(name: &str) -> Result<Self, InvalidField> {
         let mut others = EntryKind::ALL_BUT_REQUESTS.into_iter();
         match others.find(|other| other.to_string().eq_ignore_ascii_case(name)) {
             Some(other) => Ok(Self::Other(other)),
@@ -145,7 +158,7 @@ enum ResultPattern {
 }
 
 impl ResultPattern {
-    fn new(name: &str) -> Result<Self, ControlError> {
+    fn new(name: &str) -> Result<Self, InvalidField> {
         let fault = serde_json::from_value::<FaultAction>(name.to_lowercase().into()).ok();
         let fault = fault.filter(|action| *action != FaultAction::Error).map(Self::Fault);
         let code = ErrorCode::from_name(name).map(EntryResult::Code);
@@ -153,7 +166,7 @@ impl ResultPattern {
         fault.or(own.map(Self::Own)).ok_or_else(|| {
             let kinds =
                 "Ok, an error such as NoAuth, a fault such as drop-reply, or an event's type";
-            ControlError::invalid("result", format_args!("{name:?} is none of {kinds}"))
+            InvalidField::new("result", format_args!("{name:?} is none of {kinds}"))
         })
     }
 

@@ -4,14 +4,23 @@ use std::fmt;
 
 use serde::Serialize;
 use zoolet_protocol::{ErrorCode, EventType, OpCode, SessionId, Zxid};
+use zoolet_state::Release;
 
-use crate::faults::FaultAction;
+use crate::action::{FaultAction, Injected};
+use crate::event::{Event, EventKind, Fate};
 use crate::hex;
-use crate::release::Release;
+
+const PATH_BYTES_MAX: usize = 1024;
+
+/// Cuts a long path, so that what keeps paths is bounded in bytes too.
+#[inline]
+pub fn shorten(path: &str) -> &str {
+    &path[..path.floor_char_boundary(PATH_BYTES_MAX)]
+}
 
 /// A request, a watch event, or a change in a session's state.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct JournalEntry {
@@ -21,7 +30,7 @@ pub struct JournalEntry {
     pub time_ms: i64,
     /// The session that it concerns. Zero for an edit through the controls.
     #[serde(serialize_with = "hex::serialize")]
-    #[cfg_attr(feature = "http", schema(value_type = String))]
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub session: SessionId,
     /// An operation such as `create`, or `connect`, `disconnect`, `expire`, `event`, or `reply` for
     /// one that was held and has been released. A multi is followed by each of its operations.
@@ -33,7 +42,7 @@ pub struct JournalEntry {
     pub result: String,
     /// The server's zxid afterwards.
     #[serde(serialize_with = "hex::serialize")]
-    #[cfg_attr(feature = "http", schema(value_type = String))]
+    #[cfg_attr(feature = "openapi", schema(value_type = String))]
     pub zxid: Zxid,
     /// What the result would be without the fault, if the request was applied or the watch fired.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -46,19 +55,47 @@ pub struct JournalEntry {
     pub member: Option<u8>,
     /// The first ZooKeeper release that serves the request, if the emulated one does not.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(feature = "http", schema(value_type = Option<String>))]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
     pub needs: Option<Release>,
 }
 
+impl JournalEntry {
+    /// `None` for an event that the journal leaves out.
+    #[doc(hidden)]
+    pub fn of(event: &Event<'_>) -> Option<Self> {
+        let (entry, path) = Entry::of(event)?;
+        Some(entry.describe(path.map(shorten)))
+    }
+
+    /// Stands for the entries up to `seq` that are gone.
+    pub(super) fn dropped(seq: u64, time_ms: i64, zxid: Zxid, what: String) -> Self {
+        Self {
+            seq,
+            time_ms,
+            session: SessionId(0),
+            op: "dropped".into(),
+            path: None,
+            result: what,
+            zxid,
+            applied_result: None,
+            rule: None,
+            member: None,
+            needs: None,
+        }
+    }
+}
+
+/// What the journal keeps of an event, but for its path.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Entry {
+    pub seq: u64,
+    pub time_ms: i64,
     pub session: SessionId,
     pub kind: EntryKind,
     pub zxid: Zxid,
     /// `None` if a fault came first.
     pub result: Option<EntryResult>,
-    /// With the id of its rule.
-    pub fault: Option<(FaultAction, Option<u64>)>,
+    pub fault: Option<Injected>,
     pub member: Option<u8>,
     pub needs: Option<Release>,
 }
@@ -71,7 +108,6 @@ pub(crate) enum EntryKind {
     Expire,
     Event,
     Reply,
-    Dropped,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,38 +117,57 @@ pub(crate) enum EntryResult {
 }
 
 impl Entry {
-    /// With the result `Ok`.
-    #[inline]
-    pub fn new(session: SessionId, kind: EntryKind, zxid: Zxid) -> Self {
-        let result = Some(EntryResult::Code(ErrorCode::OK));
-        Self { session, kind, zxid, result, fault: None, member: None, needs: None }
+    /// With its path. `None` for an event that the journal leaves out.
+    #[inline(always)]
+    pub fn of<'a>(event: &Event<'a>) -> Option<(Self, Option<&'a str>)> {
+        use EntryResult::Code;
+        let Event { seq, time_ms, session, member, zxid, fault, .. } = *event;
+        let (ok, mut needs) = (fault.is_none().then_some(Code(ErrorCode::OK)), None);
+        let (kind, path, result) = match event.kind {
+            EventKind::Connect { result, .. } => (EntryKind::Connect, None, result.map(Code)),
+            EventKind::Request(call) => {
+                needs = call.needs;
+                (EntryKind::Request(call.op), call.path, call.result.map(Code))
+            }
+            EventKind::ReplyReleased { path, result } => {
+                (EntryKind::Reply, path, Some(Code(result)))
+            }
+            // It may never leave, and has its entry when it is released.
+            EventKind::WatchFired { fate: Fate::Held, .. } if fault.is_none() => return None,
+            EventKind::WatchFired { path, change, .. }
+            | EventKind::WatchReleased { path, change } => {
+                (EntryKind::Event, Some(path), Some(EntryResult::Event(change)))
+            }
+            EventKind::Disconnect => (EntryKind::Disconnect, None, ok),
+            EventKind::Expire => (EntryKind::Expire, None, ok),
+            EventKind::EphemeralRemoved { .. } | EventKind::Control { .. } => return None,
+        };
+        Some((Self { seq, time_ms, session, kind, zxid, result, fault, member, needs }, path))
     }
 
     /// The fault that stands in the place of the result. An injected error is a result itself.
     pub(super) fn shown_fault(&self) -> Option<FaultAction> {
-        self.fault.map(|(action, _)| action).filter(|action| *action != FaultAction::Error)
+        self.fault.map(|fault| fault.action).filter(|action| *action != FaultAction::Error)
     }
 
-    pub(super) fn describe(&self, seq: u64, time_ms: i64, path: Option<String>) -> JournalEntry {
+    pub(super) fn describe(&self, path: Option<&str>) -> JournalEntry {
         let own_result = self.result.map(|result| result.to_string());
         let (result, applied_result) = match self.shown_fault() {
             Some(action) => (action.name(), own_result),
             None => (own_result.unwrap_or_default(), None),
         };
-        let (Self { session, zxid, member, needs, .. }, op) = (*self, self.kind.to_string());
-        let rule = self.fault.and_then(|(_, rule)| rule);
         JournalEntry {
-            seq,
-            time_ms,
-            session,
-            op,
-            path,
+            seq: self.seq,
+            time_ms: self.time_ms,
+            session: self.session,
+            op: self.kind.to_string(),
+            path: path.map(String::from),
             result,
-            zxid,
+            zxid: self.zxid,
             applied_result,
-            rule,
-            member,
-            needs,
+            rule: self.fault.and_then(|fault| fault.rule),
+            member: self.member,
+            needs: self.needs,
         }
     }
 }
@@ -131,7 +186,6 @@ impl fmt::Display for EntryKind {
             Self::Expire => "expire",
             Self::Event => "event",
             Self::Reply => "reply",
-            Self::Dropped => "dropped",
         })
     }
 }

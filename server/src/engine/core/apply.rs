@@ -1,0 +1,65 @@
+//! Running the state machine on a frame that has passed the gate.
+
+use zoolet_protocol::{ConnectRequest, ErrorCode, OpCode, SessionId};
+use zoolet_state::{ConnectionId, Identities, Outcome};
+
+use super::Core;
+use super::incoming::Incoming;
+use crate::config::Transport;
+use crate::engine::connections::Phase;
+
+impl Core {
+    #[inline(always)]
+    pub(super) fn apply<'a>(&mut self, id: ConnectionId, incoming: Incoming<'a>) -> Outcome<'a> {
+        let before = self.state.zxid();
+        let (op, xid, outcome) = match incoming {
+            Incoming::Handshake(handshake) => {
+                (OpCode::CREATE_SESSION, 0, self.connect(id, handshake).into())
+            }
+            Incoming::Request { call, op: op @ OpCode::SASL, request } => {
+                (op, call.xid, self.log_in(call, request).into())
+            }
+            Incoming::Request { call, op, request } => {
+                let outcome = self.step(|state, now, out| state.serve(call, op, request, now, out));
+                (op, call.xid, outcome)
+            }
+        };
+        if op == OpCode::RECONFIG {
+            self.settle_or_log();
+        }
+        let connection = &mut self.connections[id];
+        let zxid = self.state.view(connection.member).zxid();
+        connection.activity.note_call(op, xid, zxid, self.now.wall_ms);
+        connection.outbox.answered.writes += u32::from(self.state.zxid() != before);
+        if matches!(op, OpCode::AUTH | OpCode::SASL) && outcome.error != ErrorCode::OK {
+            self.totals[connection.member.0].logins_failed += 1;
+        }
+        outcome
+    }
+
+    #[cold]
+    fn connect(&mut self, id: ConnectionId, handshake: &ConnectRequest<'_>) -> ErrorCode {
+        let connection = &mut self.connections[id];
+        let (member, peer) = (connection.member, connection.peer.ip());
+        let caller = Identities::new(peer, connection.subject.as_deref(), &self.config.state);
+        let declined_tls =
+            connection.endpoint.transport == Transport::Either && !connection.activity.is_secure;
+        let is_resumption = handshake.session != SessionId(0);
+        self.totals[member.0].count_handshake(is_resumption, declined_tls.then_some(peer));
+        let granted =
+            self.step(|state, now, out| state.connect((member, id), caller, handshake, now, out));
+        let (session, timeout_ms) = match granted {
+            Ok(granted) => granted,
+            Err(error) => return error,
+        };
+        let connection = &mut self.connections[id];
+        (connection.phase, connection.session) = (Phase::Attached, session);
+        (connection.activity.session, connection.activity.timeout_ms) = (session, timeout_ms);
+        // An event of its opening may have set off a fault that has ended it.
+        if self.state.session(session).is_some() {
+            self.gate.note_connected(connection);
+            self.resume_behind_held(id);
+        }
+        ErrorCode::OK
+    }
+}

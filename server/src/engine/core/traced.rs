@@ -1,0 +1,193 @@
+//! How a frame and its result go into the trace, and who may watch the core.
+
+use zoolet_protocol::{ErrorCode, OpCode, Request, SessionId};
+use zoolet_state::{Change, ConnectionId, MemberIndex, Outcome};
+use zoolet_trace::pattern::inner_operations;
+use zoolet_trace::{Call, Event, EventKind, Fate, Injected, Subscription};
+
+use super::Core;
+use super::incoming::Incoming;
+use crate::engine::gate::Interceptor;
+
+/// What it takes to remove an observer.
+pub(crate) struct Observation(usize);
+
+/// Whose request it is, and what becomes of its reply.
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    pub session: SessionId,
+    pub xid: i32,
+    /// `None` for an edit through the controls.
+    pub member: Option<MemberIndex>,
+    pub reply: Fate,
+    pub fault: Option<Injected>,
+}
+
+impl Origin {
+    /// For a write that no connection waits for.
+    pub fn unanswered(session: SessionId, xid: i32, member: Option<MemberIndex>) -> Self {
+        Self { session, xid, member, reply: Fate::Lost, fault: None }
+    }
+}
+
+impl Core {
+    pub fn subscribe(
+        &mut self,
+        subscriber: impl FnMut(&Event<'_>) + Send + 'static,
+    ) -> Subscription {
+        self.trace.subscribe(subscriber)
+    }
+
+    pub fn unsubscribe(&mut self, subscription: Subscription) {
+        self.trace.unsubscribe(subscription);
+    }
+
+    /// Has `observer` look at the core after each step of the state machine.
+    pub fn observe(&mut self, observer: impl Fn(&Self) + Send + 'static) -> Observation {
+        Observation(self.observers.insert(Box::new(observer)))
+    }
+
+    pub fn stop_observing(&mut self, Observation(key): Observation) {
+        drop(self.observers.remove(key));
+    }
+
+    pub fn intercept(&mut self, interceptor: impl Interceptor + 'static) {
+        self.gate.interceptor = Some(Box::new(interceptor));
+    }
+
+    pub fn trace_control(&mut self, name: &'static str) {
+        self.trace.emit(Event::new(SessionId(0), self.state.zxid(), EventKind::Control { name }));
+    }
+
+    /// Sets places aside for a request and the operations inside it, ahead of all that it causes.
+    #[inline(always)]
+    pub(super) fn reserve_for(&mut self, request: Option<&Request<'_>>) -> u64 {
+        self.trace.reserve(1 + request.map_or(0, |request| inner_operations(request).len()))
+    }
+
+    /// A frame has no outcome if a fault kept it from the state machine.
+    #[inline(always)]
+    pub(super) fn trace_frame(
+        &mut self,
+        seq: u64,
+        id: ConnectionId,
+        incoming: Incoming<'_>,
+        outcome: Option<&Outcome<'_>>,
+        fault: Option<Injected>,
+    ) {
+        let connection = &self.connections[id];
+        let (session, member) = (connection.session, connection.member);
+        match incoming {
+            Incoming::Handshake(handshake) => {
+                let (peer, timeout_ms) = (connection.peer, connection.activity.timeout_ms);
+                let result = outcome.map(|outcome| outcome.error);
+                let kind = EventKind::Connect { handshake, peer, result, timeout_ms };
+                let event = connection.event(self.state.view(member).zxid(), kind);
+                self.trace.emit_at(seq, Event { fault, ..event });
+            }
+            Incoming::Request { call, op, request } => {
+                let reply = match fault {
+                    _ if connection.is_losing_output => Fate::Lost,
+                    Some(fault) if fault.action.holds() => Fate::Held,
+                    _ if connection.outbox.is_held() => Fate::Held,
+                    _ => Fate::Sent,
+                };
+                let origin = Origin { session, xid: call.xid, member: Some(member), reply, fault };
+                self.trace_request(seq, origin, op, request, outcome);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn trace_request(
+        &mut self,
+        seq: u64,
+        origin: Origin,
+        op: OpCode,
+        request: Option<&Request<'_>>,
+        outcome: Option<&Outcome<'_>>,
+    ) {
+        let release = self.config.state.release;
+        let needs = origin.member.and_then(|_| self.needs.note(release, op, request));
+        if !self.trace.is_observed() {
+            return;
+        }
+        let change = outcome.and_then(|outcome| outcome.change.as_ref());
+        let call = Call {
+            xid: origin.xid,
+            op,
+            request,
+            is_in_multi: false,
+            path: changed_path(change).or_else(|| request?.path()),
+            result: outcome.map(|outcome| outcome.error),
+            version: None,
+            reply: origin.reply,
+            needs,
+        };
+        self.emit_call(seq, origin, call, change.is_some());
+        if let Some(request) = request.filter(|it| !inner_operations(it).is_empty()) {
+            self.trace_operations(seq, origin, call, request, outcome);
+        }
+    }
+
+    #[inline(never)]
+    fn trace_operations(
+        &mut self,
+        seq: u64,
+        origin: Origin,
+        whole: Call<'_>,
+        multi: &Request<'_>,
+        outcome: Option<&Outcome<'_>>,
+    ) {
+        let changes = outcome.and_then(|outcome| outcome.change.as_ref());
+        for (seq, (index, inner)) in (seq + 1..).zip(inner_operations(multi).iter().enumerate()) {
+            let result = outcome.map(|outcome| inner_result(whole.op, outcome, index));
+            let change = match changes {
+                Some(Change::Multi(changes)) if result == Some(ErrorCode::OK) => changes.get(index),
+                _ => None,
+            };
+            let (op, request, path) =
+                (inner.op(), Some(inner), changed_path(change).or(inner.path()));
+            let call = Call { op, request, is_in_multi: true, path, result, needs: None, ..whole };
+            self.emit_call(seq, origin, call, changes.is_some());
+        }
+    }
+
+    #[inline(always)]
+    fn emit_call(&mut self, seq: u64, origin: Origin, mut call: Call<'_>, is_transaction: bool) {
+        let view = match origin.member {
+            Some(member) if !is_transaction => self.state.view(member),
+            _ => self.state.database(),
+        };
+        if self.trace.has_subscribers() {
+            call.version = call.path.and_then(|it| Some(view.tree().get(it)?.stored().version));
+        }
+        let member = origin.member.filter(|_| self.state.ensemble().is_some());
+        let event = Event {
+            member: member.map(|member| self.state.member(member).id),
+            fault: origin.fault,
+            ..Event::new(origin.session, view.zxid(), EventKind::Request(call))
+        };
+        self.trace.emit_at(seq, event);
+    }
+}
+
+/// That of a create differs from the request's by a sequence number.
+#[inline]
+pub(super) fn changed_path<'a>(change: Option<&'a Change<'_>>) -> Option<&'a str> {
+    match change? {
+        Change::Create { path, .. }
+        | Change::SetData { path, .. }
+        | Change::SetAcl { path, .. } => Some(path),
+        _ => None,
+    }
+}
+
+fn inner_result(op: OpCode, outcome: &Outcome<'_>, index: usize) -> ErrorCode {
+    let failed = &outcome.failed_operations;
+    match op {
+        _ if failed.is_empty() || failed.binary_search(&index).is_ok() => outcome.error,
+        OpCode::MULTI => ErrorCode::RUNTIME_INCONSISTENCY,
+        _ => ErrorCode::OK,
+    }
+}
