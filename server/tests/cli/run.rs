@@ -86,3 +86,11 @@ fn the_command_dies_even_if_zoolet_is_killed() {
     child.kill().unwrap();
     assert_eq!(ending(&mut child).stdout, "");
 }
+
+#[test]
+fn the_log_says_why_a_ttl_node_is_refused() {
+    let data = tempfile::tempdir().unwrap();
+    let flag = format!("--data-dir={}", data.path().display());
+    let Ending { stderr, .. } = finish(&mut run(&[&flag], r#""$0" zk-cli create -t 1000 /t"#));
+    assert!(stderr.contains("set extendedTypesEnabled=true"), "{stderr}");
+}

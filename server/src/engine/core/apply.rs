@@ -31,10 +31,23 @@ impl Core {
         let zxid = self.state.view(connection.member).zxid();
         connection.activity.note_call(op, xid, zxid, self.now.wall_ms);
         connection.outbox.answered.writes += u32::from(self.state.zxid() != before);
-        if matches!(op, OpCode::AUTH | OpCode::SASL) && outcome.error != ErrorCode::OK {
-            self.totals[connection.member.0].logins_failed += 1;
+        if outcome.error != ErrorCode::OK {
+            self.note_failure(id, op, outcome.error);
         }
         outcome
+    }
+
+    fn note_failure(&mut self, id: ConnectionId, op: OpCode, error: ErrorCode) {
+        let is_for_want_of_ttl = op == OpCode::CREATE_TTL
+            && error == ErrorCode::UNIMPLEMENTED
+            && self.config.state.release.has_op(op);
+        // Once, since a client that retries would flood the log.
+        if is_for_want_of_ttl && !std::mem::replace(&mut self.has_refused_ttl, true) {
+            tracing::warn!("a TTL node was refused; as in Apache, set extendedTypesEnabled=true");
+        }
+        if matches!(op, OpCode::AUTH | OpCode::SASL) {
+            self.totals[self.connections[id].member.0].logins_failed += 1;
+        }
     }
 
     #[cold]

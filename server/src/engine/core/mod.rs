@@ -65,6 +65,7 @@ pub(crate) struct Core {
     /// When the timer next wakes, on the steady clock.
     alarm_ms: Option<i64>,
     has_had_client: bool,
+    has_refused_ttl: bool,
     is_interrupting: bool,
     is_stopped: bool,
     /// A thread has panicked under the lock, so the state may be half changed.
@@ -156,6 +157,7 @@ impl Core {
             trace_mask: APACHE_TRACE_MASK,
             alarm_ms: None,
             has_had_client: false,
+            has_refused_ttl: false,
             is_interrupting: false,
             is_stopped: false,
             is_poisoned: false,
