@@ -60,7 +60,7 @@ impl Holder {
         }
     }
 
-    /// It has no MAC. `tests/secured` reads the stores that openssl and keytool write.
+    /// It has no MAC. `tests/clients/secured` reads the stores that openssl and keytool write.
     fn pkcs12(&self, with_key: bool) -> Vec<u8> {
         let tagged = |tag: u8, contents: &[u8]| {
             let length = der::Length::try_from(contents.len()).unwrap().to_der().unwrap();

@@ -1,4 +1,4 @@
-//! The client that `dump` and `zk-cli` share. `tests/shell` runs it against Apache too.
+//! The client that `dump` and `zk-cli` share. `tests/apache/shell` runs it against Apache too.
 
 use std::process::Command;
 

@@ -1,4 +1,4 @@
-//! SASL and TLS through a running server. `tests/secured/suite` does the same with real clients.
+//! SASL and TLS through a running server. `tests/run secured` does the same with real clients.
 
 mod certificates;
 mod client;

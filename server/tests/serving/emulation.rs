@@ -1,4 +1,4 @@
-//! What emulation adds to the answers, which the transcripts in tests/parity hold.
+//! What emulation adds to the answers, which the transcripts in tests/apache/parity hold.
 
 use zoolet::{Config, ErrorCode, Fault, JournalFilter, Release, Server};
 use zoolet_protocol::{Acl, CreateMode, Perms, Request, WatchMode, WatcherType};

@@ -24,7 +24,7 @@ pub fn apache_classpath() -> &'static str {
 
 /// The class path of one release, such as `3.5.10`, with Curator 5.6 and no logging.
 pub fn release_classpath(version: &str) -> String {
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../emulation/classpath");
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../apache/emulation/classpath");
     let output = Command::new(script).arg(version).stderr(Stdio::inherit()).output().expect(script);
     assert!(output.status.success(), "Maven could not resolve Apache ZooKeeper {version}");
     String::from_utf8_lossy(&output.stdout).into_owned()

@@ -1,5 +1,5 @@
 //! The state machine on a virtual clock. What does not depend on time or on zoolet's own limits is
-//! also compared with Apache, in tests/parity.
+//! also compared with Apache, in tests/apache/parity.
 
 mod children;
 mod guarantees;

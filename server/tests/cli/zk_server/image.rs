@@ -1,4 +1,4 @@
-//! The image's scripts, run outside an image. `tests/image/run` tests the image itself.
+//! The image's scripts, run outside an image. `tests/product/image/run` tests the image itself.
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;

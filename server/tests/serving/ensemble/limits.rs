@@ -1,4 +1,4 @@
-//! What waits behind members that trail is bounded. tests/stress measures the memory.
+//! What waits behind members that trail is bounded. tests/load/stress measures the memory.
 
 use std::time::Duration;
 

@@ -1,4 +1,5 @@
-//! What a test can do to a simulated ensemble. tests/parity/scenarios has what Apache's clients see.
+//! What a test can do to a simulated ensemble.
+//! tests/apache/parity/scenarios has what Apache's clients see.
 
 mod elections;
 mod holds;
