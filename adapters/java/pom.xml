@@ -68,6 +68,10 @@
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <systemPropertyVariables>
             <junit.jupiter.execution.timeout.default>60s</junit.jupiter.execution.timeout.default>
+            <!-- For the classes that ask for it, whose explorations mostly wait. -->
+            <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
+            <junit.jupiter.execution.parallel.config.strategy>fixed</junit.jupiter.execution.parallel.config.strategy>
+            <junit.jupiter.execution.parallel.config.fixed.parallelism>6</junit.jupiter.execution.parallel.config.fixed.parallelism>
           </systemPropertyVariables>
         </configuration>
       </plugin>

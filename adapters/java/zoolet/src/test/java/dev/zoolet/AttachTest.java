@@ -25,7 +25,7 @@ class AttachTest {
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         String classPath = System.getProperty("java.class.path");
         Process run = new ProcessBuilder(Binary.locate(), "run", "--", java, "-cp", classPath, Child.class.getName())
-                .redirectErrorStream(true)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
         assertEquals("true", new String(run.getInputStream().readAllBytes(), UTF_8).strip());
         assertEquals(0, run.waitFor());

@@ -51,6 +51,7 @@ import org.junit.platform.testkit.engine.EngineExecutionResults;
 import org.junit.platform.testkit.engine.EngineTestKit;
 
 /** {@link Explore} keeps to what JUnit 5 promises of any test. */
+@Execution(ExecutionMode.CONCURRENT)
 class ExploreLifecycleTest {
     @ExtendWith(ZooletExtension.class)
     static class Outer {

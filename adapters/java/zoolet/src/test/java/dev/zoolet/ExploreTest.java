@@ -23,9 +23,12 @@ import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException.ConnectionLossException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.platform.testkit.engine.EngineExecutionResults;
 
 /** The verdicts of {@link Explore}, and the servers that it gives a test. */
+@Execution(ExecutionMode.CONCURRENT)
 class ExploreTest {
     private static final String ZOO_CFG = "target/explored-zoo.cfg";
 

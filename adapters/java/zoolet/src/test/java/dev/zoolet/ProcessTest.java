@@ -13,8 +13,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** How the binary is found, and how its process begins and ends. */
+@Isolated("it counts the children of this JVM")
 class ProcessTest {
     /** Another JVM: it starts a server, prints the port, and waits for its input to end. */
     static final class Owner {
