@@ -38,7 +38,7 @@ struct Options {
     /// Measure this zoolet binary too, such as that of the last release
     #[arg(long, value_name = "BINARY")]
     baseline: Option<PathBuf>,
-    /// Replace the tables in this page, and the chart beside it
+    /// Run only the rows that this page shows, and replace its table and the chart beside it
     #[arg(long, value_name = "PAGE", conflicts_with_all = ["rows", "no_apache"])]
     update: Option<PathBuf>,
     /// Be the server that does no work
@@ -53,7 +53,7 @@ fn main() -> Result<()> {
         return floor::serve();
     }
     if options.list {
-        titles().for_each(|(name, title)| println!("{name:24}{title}"));
+        titles().for_each(|(name, title)| println!("{name:26}{title}"));
         return Ok(());
     }
     options.check()?;
@@ -63,13 +63,13 @@ fn main() -> Result<()> {
     }
 
     let (mut report, mut failed) = (Report::default(), Vec::new());
-    for row in ROWS.iter().filter(|row| options.picks(row.name)) {
+    for row in ROWS.iter().filter(|row| options.picks(row.name, row.is_published)) {
         match attempt(row.name, || measure(row, options)) {
             Some(measured) => report.rows.push(measured),
             None => failed.push(row.name),
         }
     }
-    for case in GROWTH.iter().filter(|case| options.picks(case.name)) {
+    for case in GROWTH.iter().filter(|case| options.picks(case.name, false)) {
         match attempt(case.name, case.measure) {
             Some(finding) => report.growth.push((case.title, finding)),
             None => failed.push(case.name),
@@ -77,7 +77,7 @@ fn main() -> Result<()> {
     }
     print!("{report}");
     if let Some(page) = &options.update {
-        std::fs::write(page, report.replace_tables(&std::fs::read_to_string(page)?)?)?;
+        std::fs::write(page, report.replace_summary(&std::fs::read_to_string(page)?)?)?;
         std::fs::write(page.with_extension("svg"), chart::draw(&report.ratios()))?;
     }
     ensure!(failed.is_empty(), "these rows failed, and are left out: {}", failed.join(" "));
@@ -96,12 +96,15 @@ impl Options {
         }
         if let Some(page) = &self.update {
             let text = std::fs::read_to_string(page).with_context(|| page.display().to_string())?;
-            Report::default().replace_tables(&text)?;
+            Report::default().replace_summary(&text)?;
         }
         Ok(())
     }
 
-    fn picks(&self, name: &str) -> bool {
+    fn picks(&self, name: &str, is_published: bool) -> bool {
+        if self.update.is_some() {
+            return is_published;
+        }
         self.rows.is_empty() || self.rows.iter().any(|wanted| name.starts_with(wanted))
     }
 }

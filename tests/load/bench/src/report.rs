@@ -40,6 +40,12 @@ impl Measured {
             Target::AtMost(most) => {
                 (self.row.unit.show(most), self.best(Contender::is_zoolet).map(|own| own <= most))
             }
+            Target::BaselineShare(least) => {
+                let share = self.ratio(Contender::is_baseline).map(|own| 100.0 / own);
+                let found = share.map(|share| format!(" (it has {share:.0}%)")).unwrap_or_default();
+                (format!("Baseline at {least}%{found}"), share.map(|share| share >= least))
+            }
+            Target::None => (String::new(), None),
         };
         if is_met == Some(false) { target + ": **missed**" } else { target }
     }
@@ -88,14 +94,13 @@ impl Report {
         self.rows.iter().filter_map(ratio).collect()
     }
 
-    /// Puts the new lines in the place of those under the same heads in `page`.
-    pub fn replace_tables(&self, page: &str) -> Result<String> {
-        self.tables().iter().try_fold(page.to_owned(), |page, (head, lines)| {
-            let (before, rest) =
-                page.split_once(head).with_context(|| format!("the page has no table\n{head}"))?;
-            let after = rest.split_inclusive('\n').skip_while(|line| line.starts_with('|'));
-            Ok([before, head, lines].into_iter().chain(after).collect())
-        })
+    /// Puts the summary in the place of the lines under the same head in `page`.
+    pub fn replace_summary(&self, page: &str) -> Result<String> {
+        let [(head, lines), ..] = self.tables();
+        let (before, rest) =
+            page.split_once(head).with_context(|| format!("the page has no table\n{head}"))?;
+        let after = rest.split_inclusive('\n').skip_while(|line| line.starts_with('|'));
+        Ok([before, head, &lines].into_iter().chain(after).collect())
     }
 
     /// The head and the lines of each.

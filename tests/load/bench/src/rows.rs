@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use crate::measure::{ensemble, fanout, footprint, queue, requests};
+use crate::measure::{build, ensemble, fanout, footprint, instructions, queue, requests};
 use crate::servers::Contender;
 use crate::trial::Trial;
-use crate::units::Unit::{self, Bytes, PerSecond, Seconds};
-use Target::{AtMost, TimesApache, WithinFloor};
+use crate::units::Unit::{self, Bytes, Count, PerSecond, Seconds};
+use Target::{AtMost, BaselineShare, TimesApache, WithinFloor};
 
 pub struct Row {
     /// What picks it on the command line.
@@ -18,8 +18,9 @@ pub struct Row {
     /// Apache's transports, of which the better counts.
     pub apache: &'static [Contender],
     pub has_floor: bool,
-    /// Whether version 0.1 can run it.
     pub in_baseline: bool,
+    /// Whether docs/performance.md has it.
+    pub is_published: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -28,6 +29,9 @@ pub enum Target {
     /// The floor may be this many times better.
     WithinFloor(f64),
     AtMost(f64),
+    /// The baseline's rate, in percent of zoolet's.
+    BaselineShare(f64),
+    None,
 }
 
 const NIO: &[Contender] = &[Contender::ApacheNio];
@@ -41,7 +45,8 @@ const fn row(
     prepare: fn(Contender) -> Result<Trial>,
 ) -> Row {
     let apache = &[Contender::ApacheNio, Contender::ApacheNetty];
-    Row { name, title, unit, target, prepare, apache, has_floor: false, in_baseline: true }
+    let (has_floor, in_baseline, is_published) = (false, true, false);
+    Row { name, title, unit, target, prepare, apache, has_floor, in_baseline, is_published }
 }
 
 impl Row {
@@ -57,21 +62,38 @@ impl Row {
     const fn without_baseline(self) -> Self {
         Self { in_baseline: false, ..self }
     }
+
+    const fn published(self) -> Self {
+        Self { is_published: true, ..self }
+    }
+}
+
+const fn counted(
+    name: &'static str,
+    title: &'static str,
+    target: Target,
+    prepare: fn(Contender) -> Result<Trial>,
+) -> Row {
+    row(name, title, Count, target, prepare).against(&[])
 }
 
 pub static ROWS: &[Row] = &[
-    row("start", "Exec to first session", Seconds, TimesApache(100.0), footprint::start)
-        .against(NIO),
-    row("idle", "Idle resident memory", Bytes, TimesApache(10.0), footprint::idle).against(NIO),
+    row("start", "Exec to first session", Seconds, TimesApache(150.0), footprint::start)
+        .against(NIO)
+        .published(),
+    row("idle", "Idle resident memory", Bytes, AtMost(6.5e6), footprint::idle)
+        .against(NIO)
+        .published(),
     row(
         "get-pipelined",
         "getData, 8 connections x 128 in flight",
         PerSecond,
-        TimesApache(15.0),
+        TimesApache(25.0),
         requests::pipelined,
     )
     .against(NETTY)
-    .with_floor(),
+    .with_floor()
+    .published(),
     row(
         "get-many",
         "getData, 64 connections x 1 in flight",
@@ -86,10 +108,11 @@ pub static ROWS: &[Row] = &[
         "create",
         "create + delete, 8 x 128, no fsync",
         PerSecond,
-        TimesApache(10.0),
+        TimesApache(18.0),
         requests::create_and_delete,
     )
-    .against(NETTY),
+    .against(NETTY)
+    .published(),
     row(
         "children-still",
         "getChildren of 1,000 children, 4 x 8",
@@ -104,8 +127,9 @@ pub static ROWS: &[Row] = &[
         TimesApache(5.0),
         requests::changing_children,
     ),
-    row("synced", "setData, 8 x 128, synced", PerSecond, TimesApache(5.0), requests::synced)
-        .against(NETTY),
+    row("synced", "setData, 8 x 128, synced", PerSecond, TimesApache(7.0), requests::synced)
+        .against(NETTY)
+        .published(),
     row(
         "million-memory",
         "1M nodes: resident, against Apache's live heap",
@@ -147,7 +171,8 @@ pub static ROWS: &[Row] = &[
     ),
     row("ensemble-start", "Three members ready", Seconds, TimesApache(100.0), ensemble::start)
         .against(NIO)
-        .without_baseline(),
+        .without_baseline()
+        .published(),
     row(
         "ensemble-failover",
         "A failover among three members",
@@ -157,4 +182,42 @@ pub static ROWS: &[Row] = &[
     )
     .against(NIO)
     .without_baseline(),
+    counted(
+        "instructions-read",
+        "Instructions for one getData",
+        AtMost(1500.0),
+        instructions::read,
+    )
+    .published(),
+    counted(
+        "instructions-no-journal",
+        "Instructions for one getData, with no journal",
+        Target::None,
+        instructions::read_without_journal,
+    ),
+    counted(
+        "instructions-create",
+        "Instructions for one create or delete",
+        Target::None,
+        instructions::create_and_delete,
+    ),
+    counted(
+        "instructions-synced",
+        "Instructions for one synced setData",
+        Target::None,
+        instructions::synced,
+    ),
+    row(
+        "baseline-reads",
+        "getData, 8 x 128, against the baseline",
+        PerSecond,
+        BaselineShare(70.0),
+        requests::pipelined,
+    )
+    .against(&[])
+    .published(),
+    row("build", "`cargo build --release` from cold", Seconds, AtMost(290.0), build::cold)
+        .against(&[])
+        .without_baseline()
+        .published(),
 ];

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt;
 use std::fs;
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -22,6 +22,15 @@ pub enum Contender {
 }
 
 impl Contender {
+    /// `None` for all but zoolet.
+    pub fn binary(self) -> Option<PathBuf> {
+        match self {
+            Self::Zoolet => Some(zoolet_binary()),
+            Self::Baseline(binary) => Some(binary.into()),
+            _ => None,
+        }
+    }
+
     pub fn is_zoolet(self) -> bool {
         self == Self::Zoolet
     }
@@ -136,7 +145,7 @@ impl Running {
     }
 }
 
-fn number_after(text: &str, label: &str) -> Result<f64> {
+pub fn number_after(text: &str, label: &str) -> Result<f64> {
     let (_, rest) = text.split_once(label).with_context(|| format!("no {label:?} in {text:?}"))?;
     Ok(rest.trim_start().split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default().parse()?)
 }

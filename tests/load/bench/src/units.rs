@@ -5,11 +5,13 @@ pub enum Unit {
     PerSecond,
     Seconds,
     Bytes,
+    Count,
 }
 
 impl Unit {
     pub fn show(self, value: f64) -> String {
         let scales: &[(f64, &str)] = match self {
+            Self::Count => return format!("{value:.0}"),
             Self::PerSecond => &[(1e6, "M/s"), (1e3, "k/s"), (1.0, "/s")],
             Self::Seconds => &[(1.0, " s"), (1e-3, " ms"), (1e-6, " µs"), (1e-9, " ns")],
             Self::Bytes => &[(1e9, " GB"), (1e6, " MB"), (1e3, " KB"), (1.0, " B")],

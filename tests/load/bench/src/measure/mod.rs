@@ -1,9 +1,11 @@
 //! The measurements. Each starts servers of its own.
 
+pub mod build;
 pub mod ensemble;
 pub mod fanout;
 pub mod footprint;
 mod growth;
+pub mod instructions;
 pub mod queue;
 pub mod requests;
 

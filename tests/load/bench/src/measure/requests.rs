@@ -46,10 +46,13 @@ fn reads(contender: Contender, shape: (usize, usize), value: Value) -> Result<Tr
 pub fn create_and_delete(contender: Contender) -> Result<Trial> {
     let server = Running::start(contender, Keep::InMemory)?;
     Client::connect(server.address)?.ok(&create("/value", VALUE));
-    let churn = Each(Op::CreateThenDelete, |turn: Turn, path: &mut String| {
+    steady(server, churn(), (8, 128), RATE)
+}
+
+pub(super) fn churn() -> impl Work {
+    Each(Op::CreateThenDelete, |turn: Turn, path: &mut String| {
         write!(path, "/value/{}-{}", turn.connection, turn.number / 2)
-    });
-    steady(server, churn, (8, 128), RATE)
+    })
 }
 
 pub fn children(contender: Contender) -> Result<Trial> {
