@@ -1,7 +1,7 @@
 //! The releases of Apache ZooKeeper that zoolet can answer as, and the one table of how they differ.
 //!
 //! Other code asks whether the release [has](Release::has) a [`Behaviour`], and never compares
-//! releases. docs/compatibility.md shows the same table.
+//! releases. docs/emulation.md sends users here for the whole list.
 
 use std::fmt;
 use std::ops::RangeInclusive;

@@ -18,7 +18,8 @@ pub struct ServerOptions {
     /// Take clients at HOST:PORT, or at PORT on 127.0.0.1
     ///
     /// Port 0 picks a free one. Repeat the flag for several endpoints of the one server. Without
-    /// it, the port is the zoo.cfg's, or else 2181 on 127.0.0.1 and ::1.
+    /// it, the port is the zoo.cfg's, or else 2181 on 127.0.0.1 and ::1. `zoolet run` takes a free
+    /// one instead.
     #[arg(long, value_name = "ADDR", env = "ZOOLET_LISTEN", value_delimiter = ',')]
     #[arg(value_parser = parse_address)]
     pub listen: Vec<SocketAddr>,

@@ -17,7 +17,8 @@ const FREE_PORT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0
 /// Run a command with a server of its own, on a free port
 ///
 /// The command finds the address in ZOOKEEPER_CONNECT, and the control port in ZOOLET_CONTROL. It
-/// gets the signals that zoolet gets, and zoolet exits as it does.
+/// gets the signals that zoolet gets. zoolet exits as a shell would: with the command's status, 128
+/// plus the signal that killed it, 127 if there is no such command, or 126 if it cannot be run.
 #[derive(Args)]
 pub struct Run {
     /// The command and its arguments

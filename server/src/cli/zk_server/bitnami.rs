@@ -24,7 +24,7 @@ pub const VARIABLES: &[(&str, &str)] = &[
     ("ZOO_PROMETHEUS_METRICS_PORT_NUMBER", "metricsProvider.httpPort"),
 ];
 
-const SWITCHES: &[(&str, &str)] = &[
+pub const SWITCHES: &[(&str, &str)] = &[
     ("ZOO_ENABLE_ADMIN_SERVER", "admin.enableServer"),
     ("ZOO_RECONFIG_ENABLED", "reconfigEnabled"),
 ];

@@ -5,6 +5,7 @@ mod confluent;
 mod daemon;
 mod environment;
 mod health;
+mod help;
 mod official;
 mod ready;
 mod settings;
@@ -29,6 +30,7 @@ use sources::Sources;
 /// This reads that script's variables, such as ZOOCFGDIR and JVMFLAGS. Where it finds no zoo.cfg,
 /// it reads those of the official, Confluent and Bitnami ZooKeeper images.
 #[derive(Args)]
+#[command(after_long_help = help::variables())]
 pub struct ZkServer {
     /// The directory that holds zoo.cfg, in place of ZOOCFGDIR or ZOO_CONF_DIR
     #[arg(long = "config", value_name = "DIR")]
