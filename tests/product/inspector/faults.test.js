@@ -201,7 +201,9 @@ test("a finding of the explorer opens in the timeline, and another file is refus
   await page.getByLabel("Open a finding").setInputFiles(await file(".finding.json"));
   await page.getByRole("columnheader", { name: "Session 1" }).waitFor();
   await page.locator(".step.fault").first().waitFor();
-  await page.getByLabel("Open a finding").setInputFiles("server/tests/explore/saved-0.2.0/expiry.finding.json");
+  await press(page, "Back to the live server");
+  const saved = "server/tests/explore/saved-0.2.0/expiry.finding.json";
+  await page.getByLabel("Open a finding").setInputFiles(saved);
   await page.getByText("The session expired before the client was back.").waitFor();
   await press(page, "Back to the live server");
   await page.getByText("Nothing has happened yet").waitFor();
