@@ -18,6 +18,8 @@ use crate::state::Lag;
 
 /// How long members lag for a client that is moving to one. Java's takes up to two seconds.
 const FAILOVER_PATIENCE: Duration = Duration::from_secs(4);
+/// How long a client that has a reason to make a request is given for it.
+const REACTION_PATIENCE: Duration = Duration::from_secs(1);
 /// Clients that never go quiet are given this many pauses.
 const PAUSES_MAX: u32 = 10;
 /// For a client whose handshakes went unanswered. It has made few tries, unlike one that was refused.
@@ -84,6 +86,7 @@ impl Injector<'_> {
         if self.expire_in_time(self.victim, self.firing.instant + self.firing.timeout) {
             self.change_firing(|firing| firing.has_played_out = true);
         }
+        self.wait_for_reactions();
         self.let_others_go_ahead();
         self.readmit();
     }
@@ -146,6 +149,7 @@ impl Injector<'_> {
             writes.iter().for_each(|write| _ = core.release(write.id));
             drop(core);
             self.wait_until(FAILOVER_PATIENCE, |core| self.is_back_or_gone(core));
+            self.wait_for_reactions();
             self.let_others_go_ahead();
         });
         self.wait_for_return();
@@ -159,6 +163,12 @@ impl Injector<'_> {
         let left = due.saturating_duration_since(Instant::now());
         self.wait_until(left, |core| core.state().session(session).is_none())
             || (Instant::now() >= due && self.server.expire(session).is_ok())
+    }
+
+    /// A pause alone is too short for a client that is slow, or on a busy machine.
+    fn wait_for_reactions(&self) {
+        let have_reacted = |_: &Core| self.probe.lock().faults[self.index].awaited.is_empty();
+        self.wait_until(REACTION_PATIENCE, have_reacted);
     }
 
     /// Waits for another client's move, if the plan expects one, and then until no client has sent

@@ -1,7 +1,7 @@
 //! The explorer's part in the gate. It notes every message, and begins each planned fault at the
 //! message that it names. [`injector`](super::injector) does the rest of a fault.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -66,6 +66,9 @@ pub(super) struct ArmedFault {
     pub is_barring: bool,
     /// Whether another session has since sent what may conflict with its message.
     pub has_met_rival: bool,
+    /// The sessions that have a reason to make a request, and have not yet: the others that have since
+    /// had an event, and its own after a failover.
+    pub awaited: BTreeSet<SessionId>,
     /// How long its client may wait before it tries again, which is about as long as it was cut off.
     pub backoff: Duration,
     pub ended: Option<Instant>,
@@ -97,6 +100,7 @@ impl SharedProbe {
             firing: None,
             is_barring: false,
             has_met_rival: false,
+            awaited: BTreeSet::new(),
             backoff: Duration::ZERO,
             ended: None,
         };
@@ -215,17 +219,21 @@ impl Probe {
     fn note_passage(&mut self, step: &Step) {
         self.activity += 1;
         self.latest_message = self.started + step.time;
-        if !step.class.is_ordinary() {
-            return;
-        }
-        self.requests += 1;
-        if self.requests <= self.requests_max {
-            self.latest_progress = self.latest_message;
+        if step.class.is_ordinary() {
+            self.requests += 1;
+            if self.requests <= self.requests_max {
+                self.latest_progress = self.latest_message;
+            }
         }
         for fault in &mut self.faults {
-            if let Some(firing) = fault.firing.as_mut().filter(|it| it.step.server == step.server) {
-                firing.is_followed_by_request = true;
-                fault.has_met_rival |= step.conflicts_with(&firing.step);
+            let firing = fault.firing.as_mut().filter(|it| it.step.server == step.server);
+            let Some(firing) = firing else { continue };
+            firing.is_followed_by_request |= step.class.is_ordinary();
+            fault.has_met_rival |= step.conflicts_with(&firing.step);
+            if step.class == Class::Event && step.session != firing.step.session {
+                fault.awaited.insert(step.session);
+            } else if step.class.is_ordinary() || step.class == Class::Close {
+                fault.awaited.remove(&step.session);
             }
         }
     }
@@ -259,6 +267,7 @@ impl Probe {
 impl ArmedFault {
     fn begin(&mut self, step: &Step) -> Reaction {
         let PlannedFault { kind, when, .. } = self.planned;
+        self.awaited.extend((kind == FaultKind::Failover).then_some(step.session));
         let action = match (kind, when) {
             // The injector makes the members lag before it lets the write go on.
             (FaultKind::Lag | FaultKind::Failover, _) => {

@@ -191,7 +191,7 @@ fn a_lost_wake_up() {
     assert_clean(quick_explorer(), wait_for_a_job, || {
         let explorer = quick_explorer().skip(FaultKind::Expiry).skip(FaultKind::Disconnect);
         let plan =
-            find(explorer.hang_after(Duration::from_secs(1)), wait_for_a_job, FindingKind::Hang);
+            find(explorer.hang_after(Duration::from_secs(4)), wait_for_a_job, FindingKind::Hang);
         assert!(plan.starts_with("hold "), "{plan}");
     });
 }
@@ -200,7 +200,9 @@ fn a_lost_wake_up() {
 fn a_leader_that_works_while_suspended() {
     let with_partitions = explorer().skip(FaultKind::LongDisconnect).skip(FaultKind::Silence);
     assert_clean(with_partitions.max_faults(1), lead_in_turn, || {
-        let plan = find(quick_explorer(), lead_in_turn, FindingKind::WrongResult);
+        // This client gives its session up after 7/5 of the timeout, so the bug shows for only 2/5.
+        let explorer = quick_explorer().session_timeout(Duration::from_secs(6));
+        let plan = find(explorer, lead_in_turn, FindingKind::WrongResult);
         assert!(plan.starts_with("expiry "), "{plan}");
     });
 }
