@@ -1,5 +1,4 @@
-//! The textbook queue consumer has a race that `hold` makes it lose every time. docs/testing.md
-//! quotes this file.
+//! The textbook queue consumer has a race that `hold` makes it lose every time.
 
 use std::time::Duration;
 

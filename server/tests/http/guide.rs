@@ -35,9 +35,9 @@ fn blocks(page: &str) -> Vec<Block> {
 fn each_piece_of_code_is_quoted_from_a_test() {
     let unindented = |text: &str| text.lines().map(str::trim).collect::<Vec<_>>().join("\n");
     let mut languages = Vec::new();
-    let pages = ["docs/testing.md", "docs/controls.md", "docs/fixtures.md"];
+    let pages = ["docs/testing.md", "docs/controls.md", "docs/ensemble.md", "docs/fixtures.md"];
     for Block { lead, language, text } in pages.into_iter().flat_map(blocks) {
-        if !matches!(&*language, "console" | "yaml") {
+        if !matches!(&*language, "console" | "sh" | "yaml") {
             let file = lead.strip_prefix("<!-- ").and_then(|lead| lead.strip_suffix(" -->"));
             let source = read(file.expect(&text));
             assert!(unindented(&source).contains(&unindented(&text)), "not in {lead}:\n{text}");
