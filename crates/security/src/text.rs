@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-/// Reads a text file, less the byte order mark that some editors put first. As in Java, a byte
-/// that is not UTF-8 becomes a replacement character.
+/// A byte order mark is heeded. As in Java, a byte that is not UTF-8 becomes U+FFFD.
 pub fn read_text(path: &Path) -> std::io::Result<String> {
-    Ok(String::from_utf8_lossy(&std::fs::read(path)?).trim_start_matches('\u{feff}').to_owned())
+    Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into())
 }

@@ -55,17 +55,13 @@ impl Holder {
         match kind {
             "pem" if with_key => (self.key.serialize_pem() + &self.certificate_pem()).into(),
             "pem" => self.certificate_pem().into(),
-            "p12" => self.pkcs12(with_key),
+            "p12" => self.pkcs12(with_key, tagged),
             _ => self.jks(with_key),
         }
     }
 
     /// It has no MAC. `tests/clients/secured` reads the stores that openssl and keytool write.
-    fn pkcs12(&self, with_key: bool) -> Vec<u8> {
-        let tagged = |tag: u8, contents: &[u8]| {
-            let length = der::Length::try_from(contents.len()).unwrap().to_der().unwrap();
-            [&[tag], &length[..], contents].concat()
-        };
+    pub fn pkcs12(&self, with_key: bool, outer: fn(u8, &[u8]) -> Vec<u8>) -> Vec<u8> {
         let oid = |dotted: &str| ObjectIdentifier::new_unwrap(dotted).to_der().unwrap();
         let pkcs = |suffix: &str| oid(&format!("1.2.840.113549.1.{suffix}"));
         let sequence = |fields: &[Vec<u8>]| tagged(0x30, &fields.concat());
@@ -82,10 +78,12 @@ impl Holder {
 
         let scheme =
             pbes2::Parameters::generate_pbkdf2_sha256_aes256cbc(1, b"salt", [7; 16]).unwrap();
-        let encrypted = tagged(0x80, &scheme.encrypt(STORE_PASSWORD, &sequence(&bags)).unwrap());
+        let encrypted = outer(0x80, &scheme.encrypt(STORE_PASSWORD, &sequence(&bags)).unwrap());
         let algorithm = sequence(&[pkcs("5.13"), scheme.to_der().unwrap()]);
+        let sequence = |fields: &[Vec<u8>]| outer(0x30, &fields.concat());
+        let typed = |kind: &str, value: &[u8]| sequence(&[pkcs(kind), outer(0xa0, value)]);
         let safe = sequence(&[tagged(2, &[0]), sequence(&[pkcs("7.1"), algorithm, encrypted])]);
-        sequence(&[tagged(2, &[3]), typed("7.1", &tagged(4, &sequence(&[typed("7.6", &safe)])))])
+        sequence(&[tagged(2, &[3]), typed("7.1", &outer(4, &sequence(&[typed("7.6", &safe)])))])
     }
 
     fn jks(&self, with_key: bool) -> Vec<u8> {
@@ -101,6 +99,20 @@ impl Holder {
         bytes.extend(blob(&self.chain[0]));
         jks_seal(bytes)
     }
+}
+
+fn tagged(tag: u8, contents: &[u8]) -> Vec<u8> {
+    let length = der::Length::try_from(contents.len()).unwrap().to_der().unwrap();
+    [&[tag], &length[..], contents].concat()
+}
+
+/// As `tagged`, in BER: with no length, and a string in pieces.
+pub fn in_pieces(tag: u8, contents: &[u8]) -> Vec<u8> {
+    let contents = match tag & 0x20 {
+        0 => contents.chunks(200).flat_map(|piece| tagged(4, piece)).collect(),
+        _ => contents.to_vec(),
+    };
+    [&[tag | 0x20, 0x80], &contents[..], &[0, 0]].concat()
 }
 
 fn salted_with_password(bytes: &[u8]) -> Vec<u8> {

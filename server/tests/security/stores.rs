@@ -1,8 +1,9 @@
 //! Key stores and trust stores, as users have them.
 
+use rcgen::{CustomExtension, IsCa};
 use zoolet::Server;
 
-use crate::certificates::{STORE_PASSWORD, Site, jks_seal, leaf};
+use crate::certificates::{Holder, STORE_PASSWORD, Site, authority, in_pieces, jks_seal, leaf};
 use crate::{refusal, serve, with};
 
 const KINDS: [&str; 3] = ["pem", "p12", "jks"];
@@ -61,6 +62,32 @@ fn a_trust_store_may_hold_what_java_passes_over() {
     ] {
         let latin_1 = [b"# M\xfcller\n", text.as_bytes()].concat();
         check_serves(&site, "pem", &[("ssl.trustStore.location", &site.file("a.pem", latin_1))]);
+    }
+}
+
+#[test]
+fn a_pkcs12_store_may_come_in_pieces_as_firefox_writes_it() {
+    let site = Site::new();
+    let key = site.file("ber.p12", [site.server.pkcs12(true, in_pieces), vec![b'\n']].concat());
+    check_serves(&site, "p12", &[("ssl.keyStore.location", &key)]);
+}
+
+#[test]
+fn an_authority_may_have_what_the_standard_frowns_on() {
+    let mut params = authority("odd");
+    // Go writes the year 1 if it is given no date, and Java puts no limit on a path's length.
+    params.not_before = rcgen::date_time_ymd(1, 1, 1);
+    params.is_ca = IsCa::NoCa;
+    let long_path = b"\x30\x09\x01\x01\xff\x02\x04\x7f\xff\xff\xff".into();
+    params.custom_extensions = vec![
+        CustomExtension::from_oid_content(&[2, 25, u64::MAX], b"\x05\0".into()),
+        CustomExtension::from_oid_content(&[2, 5, 29, 19], long_path),
+    ];
+    let mut site = Site::new();
+    site.authority = Holder::self_signed(params);
+    site.server = site.authority.issue(leaf("server"));
+    for kind in KINDS {
+        check_serves(&site, kind, &[]);
     }
 }
 

@@ -145,11 +145,13 @@ fn subjects_are_spelled_as_java_spells_them() {
     name.push(DnType::CountryName, "DE");
     name.push(DnType::OrganizationName, " a, b+c=\"d\" ");
     name.push(DnType::LocalityName, "Köln");
+    name.push(DnType::StateOrProvinceName, DnValue::UniversalString("a".try_into().unwrap()));
+    name.push(DnType::OrganizationalUnitName, DnValue::BmpString("ü".try_into().unwrap()));
     let mail = DnType::CustomDnType(vec![1, 2, 840, 113_549, 1, 9, 1]);
     name.push(mail, DnValue::Ia5String("a@b".try_into().unwrap()));
     assert_eq!(
         site.identify(&server, Some(&site.authority.issue(params))),
-        r#"x509:1.2.840.113549.1.9.1=#1603614062,L=Köln,O=\ a\, b\+c\=\"d\"\ ,C=DE"#
+        r#"x509:1.2.840.113549.1.9.1=#1603614062,OU=ü,ST=#1c0400000061,L=Köln,O=\ a\, b\+c\=\"d\"\ ,C=DE"#
     );
 }
 

@@ -113,7 +113,7 @@ impl<'a> Response<'a> {
         }
         let name = needed("username")?;
         let user = match field("charset") {
-            None => name.iter().copied().map(char::from).collect(),
+            None => encoding_rs::mem::decode_latin1(name).into(),
             Some(charset) if charset.eq_ignore_ascii_case(b"utf-8") => {
                 String::from_utf8_lossy(name).into_owned()
             }

@@ -1,110 +1,103 @@
-//! The few fields of an X.509 certificate that rustls reads but does not show.
+//! What Java asks of a certificate, and rustls does not show.
 
-use der::asn1::{GeneralizedTime, UtcTime};
+use der::asn1::{AnyRef, BitStringRef, ObjectIdentifier};
+use der::oid::db::rfc5280::ID_CE_BASIC_CONSTRAINTS;
+use der::oid::db::rfc5912::SHA_1_WITH_RSA_ENCRYPTION;
+use der::{Any, Decode, Encode, Sequence, Tag, Tagged};
 use ring::signature::{RSA_PKCS1_1024_8192_SHA1_FOR_LEGACY_USE_ONLY, UnparsedPublicKey};
 use rustls::pki_types::{SignatureVerificationAlgorithm, UnixTime};
+use x509_cert::Version;
+use x509_cert::ext::Extension;
+use x509_cert::spki::{AlgorithmIdentifierRef, SubjectPublicKeyInfoRef};
+use x509_cert::time::Validity;
 
-use super::asn1::{BOOLEAN, Element, Malformed, explicit};
+const SHA1_WITH_RSA: [ObjectIdentifier; 2] =
+    [SHA_1_WITH_RSA_ENCRYPTION, ObjectIdentifier::new_unwrap("1.3.14.3.2.29")];
 
-const BASIC_CONSTRAINTS: &str = "2.5.29.19";
-pub(super) const ALTERNATIVE_NAMES: &str = "2.5.29.17";
-pub(super) const NAME_CONSTRAINTS: &str = "2.5.29.30";
-const SHA1_WITH_RSA: [&str; 2] = ["1.2.840.113549.1.1.5", "1.3.14.3.2.29"];
-
+/// Unlike `x509_cert::Certificate`, this decodes a field only when it is needed. Java opens a
+/// store whose certificate has a date before 1970, or an extension that is named by a UUID.
+#[derive(Sequence)]
 pub(super) struct Certificate<'a> {
-    /// Such a certificate has no extensions, and rustls takes none.
-    pub is_version_1: bool,
-    pub issuer: Element<'a>,
-    pub subject: Element<'a>,
-    /// The `SubjectPublicKeyInfo`: the key's algorithm, and the key.
-    pub key_info: &'a [u8],
-    pub key: &'a [u8],
-    key_algorithm: Element<'a>,
-    validity: [Element<'a>; 2],
-    extensions: Vec<Element<'a>>,
-    signed_part: &'a [u8],
-    signature_algorithm: Element<'a>,
-    signature: Element<'a>,
+    pub signed: Signed<'a>,
+    signature_algorithm: AlgorithmIdentifierRef<'a>,
+    signature: BitStringRef<'a>,
 }
 
-impl<'a> Certificate<'a> {
-    pub fn parse(der: &'a [u8]) -> Result<Self, Malformed> {
-        let [signed_part, signature_algorithm, signature] = Element::only(der)?.fields()?;
-        let fields = signed_part.children()?;
-        let (version, fields) = match &fields[..] {
-            [first, rest @ ..] if first.tag == explicit(0) => (first.inner()?.decode()?, rest),
-            all => (0_u8, all),
-        };
-        let [_serial, _algorithm, issuer, validity, subject, key_info, optional @ ..] = fields
-        else {
-            return Err(Malformed);
-        };
-        let [key_algorithm, key] = key_info.fields()?;
-        let extensions = match optional.iter().find(|field| field.tag == explicit(3)) {
-            Some(extensions) => extensions.inner()?.children()?,
-            None => Vec::new(),
-        };
-        Ok(Self {
-            is_version_1: version == 0,
-            issuer: *issuer,
-            subject: *subject,
-            key_info: key_info.encoded,
-            key: key.bits()?,
-            key_algorithm,
-            validity: validity.fields()?,
-            extensions,
-            signed_part: signed_part.encoded,
-            signature_algorithm,
-            signature,
-        })
+#[derive(Sequence)]
+pub(super) struct Signed<'a> {
+    #[asn1(context_specific = "0", optional = "true")]
+    version: Option<Version>,
+    serial_number: AnyRef<'a>,
+    signature_algorithm: AnyRef<'a>,
+    issuer: AnyRef<'a>,
+    validity: AnyRef<'a>,
+    pub subject: AnyRef<'a>,
+    pub key_info: SubjectPublicKeyInfoRef<'a>,
+    #[asn1(context_specific = "1", tag_mode = "IMPLICIT", optional = "true")]
+    issuer_id: Option<BitStringRef<'a>>,
+    #[asn1(context_specific = "2", tag_mode = "IMPLICIT", optional = "true")]
+    subject_id: Option<BitStringRef<'a>>,
+    #[asn1(context_specific = "3", optional = "true")]
+    extensions: Option<Vec<AnyRef<'a>>>,
+}
+
+impl Certificate<'_> {
+    /// Such a certificate has no extensions, and rustls takes none.
+    pub fn is_version_1(&self) -> bool {
+        self.signed.version.unwrap_or_default() == Version::V1
     }
 
-    pub fn extension(&self, oid: &str) -> Option<&'a [u8]> {
-        self.extensions.iter().find_map(|extension| match extension.children().ok()?[..] {
-            [id, .., value] if id.oid().ok()? == oid => Some(value.contents),
-            _ => None,
-        })
+    pub fn key(&self) -> &[u8] {
+        self.signed.key_info.subject_public_key.raw_bytes()
     }
 
-    pub fn names_as_issuer(&self, issuer: &Self) -> bool {
-        self.issuer.encoded == issuer.subject.encoded
+    pub fn extension(&self, id: ObjectIdentifier) -> Option<Extension> {
+        let all = self.signed.extensions.iter().flatten();
+        all.filter_map(|any| any.decode_as::<Extension>().ok()).find(|found| found.extn_id == id)
+    }
+
+    pub fn names_as_issuer(&self, issuer: &Certificate<'_>) -> bool {
+        self.signed.issuer == issuer.signed.subject
     }
 
     /// Whether it may vouch for other names. That of a single trusted client may not.
     pub fn is_authority(&self) -> bool {
-        if self.is_version_1 {
+        if self.is_version_1() {
             return self.names_as_issuer(self);
         }
-        let flag = self.extension(BASIC_CONSTRAINTS).map(|value| Element::only(value)?.inner());
-        matches!(flag, Some(Ok(Element { tag: BOOLEAN, contents: [1..=0xff], .. })))
+        // `x509_cert`'s own type refuses a path length above 255.
+        self.extension(ID_CE_BASIC_CONSTRAINTS).is_some_and(|constraints| {
+            let fields = Vec::<AnyRef<'_>>::from_der(constraints.extn_value.as_bytes());
+            matches!(fields.as_deref(), Ok([ca, ..]) if ca.tag() == Tag::Boolean && ca.value() != [0])
+        })
     }
 
     pub fn is_valid_at(&self, now: UnixTime) -> bool {
-        let seconds = |time: Element<'_>| {
-            let short = time.decode().map(|time: UtcTime| time.to_unix_duration());
-            let long = |_| time.decode().map(|time: GeneralizedTime| time.to_unix_duration());
-            short.or_else(long).map(|time| time.as_secs())
-        };
-        matches!(self.validity.map(seconds), [Ok(from), Ok(to)] if (from..=to).contains(&now.as_secs()))
+        self.signed.validity.decode_as().is_ok_and(|span: Validity| {
+            let [from, to] = [span.not_before, span.not_after].map(|time| time.to_unix_duration());
+            (from.as_secs()..=to.as_secs()).contains(&now.as_secs())
+        })
     }
 
     pub fn is_signed_by(
         &self,
-        issuer: &Self,
+        issuer: &Certificate<'_>,
         algorithms: &[&dyn SignatureVerificationAlgorithm],
     ) -> bool {
-        let Ok(signature) = self.signature.bits() else { return false };
+        let (Ok(signed), signature) = (self.signed.to_der(), self.signature.raw_bytes()) else {
+            return false;
+        };
         // rustls has dropped SHA-1, which Java takes from an authority in a private trust store.
-        let oid = self.signature_algorithm.inner().and_then(Element::oid);
-        if oid.is_ok_and(|oid| SHA1_WITH_RSA.contains(&&*oid)) {
+        if SHA1_WITH_RSA.contains(&self.signature_algorithm.oid) {
             let key =
-                UnparsedPublicKey::new(&RSA_PKCS1_1024_8192_SHA1_FOR_LEGACY_USE_ONLY, issuer.key);
-            return key.verify(self.signed_part, signature).is_ok();
+                UnparsedPublicKey::new(&RSA_PKCS1_1024_8192_SHA1_FOR_LEGACY_USE_ONLY, issuer.key());
+            return key.verify(&signed, signature).is_ok();
         }
+        let is = |id: &[u8], own| Any::encode_from(own).is_ok_and(|own| own.value() == id);
         algorithms.iter().any(|algorithm| {
-            *algorithm.signature_alg_id() == *self.signature_algorithm.contents
-                && *algorithm.public_key_alg_id() == *issuer.key_algorithm.contents
-                && algorithm.verify_signature(issuer.key, self.signed_part, signature).is_ok()
+            is(&algorithm.signature_alg_id(), &self.signature_algorithm)
+                && is(&algorithm.public_key_alg_id(), &issuer.signed.key_info.algorithm)
+                && algorithm.verify_signature(issuer.key(), &signed, signature).is_ok()
         })
     }
 }

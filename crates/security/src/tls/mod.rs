@@ -1,6 +1,5 @@
 //! TLS, set up from Apache's `ssl.*` keys.
 
-mod asn1;
 mod certificate;
 mod client_verifier;
 mod server_verifier;
@@ -10,6 +9,7 @@ mod trust;
 
 use std::sync::Arc;
 
+use der::{Decode, Encode};
 pub use rustls;
 use rustls::crypto::{CryptoProvider, ring};
 use rustls::server::WebPkiClientVerifier;
@@ -23,7 +23,7 @@ use rustls::{
 use self::certificate::Certificate;
 use self::client_verifier::ClientVerifier;
 use self::server_verifier::ServerVerifier;
-use self::stores::{Cause, Store};
+use self::stores::{BAD_CERTIFICATE, Cause, Store};
 use self::trust::Trust;
 use crate::{ClientAuth, SecurityError, TlsConfig};
 
@@ -89,7 +89,8 @@ pub fn client_config(config: &TlsConfig, checks_host: bool) -> Result<ClientConf
 
 /// The client's `x509` identity: the subject of its certificate, spelled as Java spells it.
 pub fn peer_subject(connection: &ServerConnection) -> Option<String> {
-    subject::rfc2253(Certificate::parse(connection.peer_certificates()?.first()?).ok()?.subject)
+    let leaf = Certificate::from_der(connection.peer_certificates()?.first()?).ok()?;
+    subject::rfc2253(leaf.signed.subject)
 }
 
 fn provider(config: &TlsConfig) -> Result<Arc<CryptoProvider>, SecurityError> {
@@ -113,8 +114,9 @@ fn certified_key(store: Store, provider: &CryptoProvider) -> Result<CertifiedKey
     )?;
     // rustls has this check too, but not for the version 1 certificates that OpenSSL long made.
     let leaf = entry.chain.first().ok_or("it holds no certificate for its key")?;
-    let leaf = Certificate::parse(leaf)?;
-    if key.public_key().is_some_and(|public| *public != *leaf.key_info) {
+    let leaf = Certificate::from_der(leaf).map_err(|_| BAD_CERTIFICATE)?;
+    let key_info = leaf.signed.key_info.to_der()?;
+    if key.public_key().is_some_and(|public| *public != *key_info) {
         return Err("its first certificate does not belong to its key".into());
     }
     Ok(CertifiedKey::new(entry.chain, key))

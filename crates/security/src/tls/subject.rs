@@ -1,64 +1,60 @@
 //! Distinguished names as text. An `x509` ACL matches by equality, so the spelling must be Java's.
 
-use std::fmt::Write;
+use der::asn1::{AnyRef, BmpString, ObjectIdentifier, SetOfVec};
+use der::oid::db::rfc4519;
+use der::{Decode, EncodingRules, Tag, Tagged};
+use encoding_rs::mem::decode_latin1;
 
-use der::asn1::BmpString;
-use der::{Decode, Tag};
-
-use super::asn1::Element;
-
-const COMMON_NAME: &str = "2.5.4.3";
 /// The attributes that RFC 2253 names. Any other, an e-mail address too, is written in numbers.
-const KEYWORDS: [(&str, &str); 9] = [
-    (COMMON_NAME, "CN"),
-    ("2.5.4.6", "C"),
-    ("2.5.4.7", "L"),
-    ("2.5.4.8", "ST"),
-    ("2.5.4.9", "STREET"),
-    ("2.5.4.10", "O"),
-    ("2.5.4.11", "OU"),
-    ("0.9.2342.19200300.100.1.1", "UID"),
-    ("0.9.2342.19200300.100.1.25", "DC"),
+const KEYWORDS: [(ObjectIdentifier, &str); 9] = [
+    (rfc4519::CN, "CN"),
+    (rfc4519::C, "C"),
+    (rfc4519::L, "L"),
+    (rfc4519::ST, "ST"),
+    (rfc4519::STREET, "STREET"),
+    (rfc4519::O, "O"),
+    (rfc4519::OU, "OU"),
+    (rfc4519::UID, "UID"),
+    (rfc4519::DC, "DC"),
 ];
 
-pub(super) fn rfc2253(name: Element<'_>) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in name.children().ok()?.into_iter().rev() {
-        let attributes = part.children().ok()?.into_iter().map(attribute);
-        parts.push(attributes.collect::<Option<Vec<_>>>()?.join("+"));
-    }
-    Some(parts.join(","))
+/// A type, and its value as it was encoded. `x509_cert::name` refuses a `UniversalString`.
+type Attribute<'a> = (ObjectIdentifier, &'a [u8]);
+
+pub(super) fn rfc2253(name: AnyRef<'_>) -> Option<String> {
+    let join = |part: &Vec<_>| part.iter().map(spell).collect::<Vec<_>>().join("+");
+    Some(parts(name).ok()?.iter().rev().map(join).collect::<Vec<_>>().join(","))
 }
 
-pub(super) fn common_name(name: Element<'_>) -> Option<String> {
-    let attributes = name.children().ok()?.into_iter().filter_map(|part| part.children().ok());
-    attributes.flatten().rev().find_map(|attribute| {
-        let [oid, value] = attribute.fields().ok()?;
-        text(value).filter(|_| oid.oid().is_ok_and(|oid| oid == COMMON_NAME))
-    })
+pub(super) fn common_name(name: AnyRef<'_>) -> Option<String> {
+    let attributes = parts(name).ok()?.into_iter().flatten().rev();
+    attributes.filter(|(id, _)| *id == rfc4519::CN).find_map(|(_, value)| text(value))
 }
 
-fn attribute(attribute: Element<'_>) -> Option<String> {
-    let [oid, value] = attribute.fields().ok()?;
-    let oid = oid.oid().ok()?;
-    let keyword = KEYWORDS.iter().find(|(known, _)| *known == oid).map(|(_, keyword)| *keyword);
+fn parts<'a>(name: AnyRef<'a>) -> der::Result<Vec<Vec<Attribute<'a>>>> {
+    // As DER, the attributes of a part would be sorted.
+    let parts: Vec<SetOfVec<AnyRef<'a>>> = name.decode_as_encoding(EncodingRules::Ber)?;
+    let split = |attribute: &AnyRef<'a>| ObjectIdentifier::from_der_partial(attribute.value());
+    parts.iter().map(|part| part.iter().map(split).collect()).collect()
+}
+
+fn spell(&(id, value): &Attribute<'_>) -> String {
+    let keyword = KEYWORDS.iter().find(|(known, _)| *known == id).map(|(_, keyword)| *keyword);
     if let (Some(keyword), Some(text)) = (keyword, text(value)) {
-        return Some(format!("{keyword}={}", escape(&text)));
+        return format!("{keyword}={}", escape(&text));
     }
-    let mut spelled = format!("{}=#", keyword.unwrap_or(&oid));
-    for byte in value.encoded {
-        write!(spelled, "{byte:02x}").ok()?;
-    }
-    Some(spelled)
+    let hex: String = value.iter().map(|byte| format!("{byte:02x}")).collect();
+    format!("{}=#{hex}", keyword.unwrap_or(&id.to_string()))
 }
 
-fn text(value: Element<'_>) -> Option<String> {
-    match Tag::from_der(&[value.tag]).ok()? {
+fn text(encoded: &[u8]) -> Option<String> {
+    let value = AnyRef::from_der(encoded).ok()?;
+    match value.tag() {
         Tag::Utf8String | Tag::PrintableString | Tag::Ia5String | Tag::GeneralString => {
-            String::from_utf8(value.contents.to_vec()).ok()
+            String::from_utf8(value.value().to_vec()).ok()
         }
-        Tag::TeletexString => Some(value.contents.iter().copied().map(char::from).collect()),
-        Tag::BmpString => value.decode::<BmpString>().ok().map(|text| text.to_string()),
+        Tag::TeletexString => Some(decode_latin1(value.value()).into()),
+        Tag::BmpString => value.decode_as::<BmpString>().ok().map(|text| text.to_string()),
         _ => None,
     }
 }

@@ -4,6 +4,8 @@
 //! `keytool` and `openssl` recipes make: a certificate that is itself in the trust store, and a
 //! version 1 certificate signed by one that is. Every other chain is left to rustls.
 
+use der::oid::db::rfc5280::ID_CE_NAME_CONSTRAINTS;
+use der::{Decode, Encode};
 use rustls::client::danger::HandshakeSignatureValid;
 use rustls::crypto::{
     CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature,
@@ -12,8 +14,8 @@ use rustls::crypto::{
 use rustls::pki_types::{CertificateDer, UnixTime};
 use rustls::{CertificateError, DigitallySignedStruct, DistinguishedName, Error, RootCertStore};
 
-use super::certificate::{Certificate, NAME_CONSTRAINTS};
-use super::stores::Cause;
+use super::certificate::Certificate;
+use super::stores::{BAD_CERTIFICATE, Cause};
 
 #[derive(Debug)]
 pub(super) struct Trust {
@@ -40,8 +42,8 @@ impl Trust {
     ) -> Result<Self, Cause> {
         let mut trust = Self::nobody(provider);
         for der in &trusted {
-            let certificate = parse(der).map_err(|_| "a certificate in it is malformed")?;
-            trust.subjects.push(certificate.subject.encoded.to_vec().into());
+            let certificate = parse(der).map_err(|_| BAD_CERTIFICATE)?;
+            trust.subjects.push(certificate.signed.subject.to_der()?.into());
             if certificate.is_authority() {
                 trust.authorities.add(der.clone())?;
             }
@@ -58,7 +60,7 @@ impl Trust {
     ) -> Result<(), Error> {
         let certificate = parse(leaf)?;
         if !self.trusted.contains(leaf) {
-            if !certificate.is_version_1 {
+            if !certificate.is_version_1() {
                 return check_chain();
             }
             if !self.has_trusted_issuer(&certificate) {
@@ -73,7 +75,7 @@ impl Trust {
         self.trusted.iter().filter_map(|issuer| parse(issuer).ok()).any(|issuer| {
             issuer.is_authority()
                 && certificate.names_as_issuer(&issuer)
-                && issuer.extension(NAME_CONSTRAINTS).is_none()
+                && issuer.extension(ID_CE_NAME_CONSTRAINTS).is_none()
                 && certificate.is_signed_by(&issuer, self.algorithms.all)
         })
     }
@@ -84,10 +86,11 @@ impl Trust {
         leaf: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        let Certificate { is_version_1, key, .. } = parse(leaf)?;
-        if !is_version_1 {
+        let certificate = parse(leaf)?;
+        if !certificate.is_version_1() {
             return verify_tls12_signature(message, leaf, signed, &self.algorithms);
         }
+        let key = certificate.key();
         let schemes = self.algorithms.mapping.iter().filter(|(scheme, _)| *scheme == signed.scheme);
         schemes
             .flat_map(|(_, algorithms)| *algorithms)
@@ -102,11 +105,12 @@ impl Trust {
         leaf: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        let key = parse(leaf)?.key_info.into();
-        verify_tls13_signature_with_raw_key(message, &key, signed, &self.algorithms)
+        let key =
+            parse(leaf)?.signed.key_info.to_der().map_err(|_| CertificateError::BadEncoding)?;
+        verify_tls13_signature_with_raw_key(message, &key.into(), signed, &self.algorithms)
     }
 }
 
 pub(super) fn parse<'a>(der: &'a CertificateDer<'_>) -> Result<Certificate<'a>, Error> {
-    Certificate::parse(der).map_err(|_| CertificateError::BadEncoding.into())
+    Certificate::from_der(der).map_err(|_| CertificateError::BadEncoding.into())
 }

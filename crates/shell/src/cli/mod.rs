@@ -59,8 +59,8 @@ fn run_script(shell: &mut Shell, mut script: impl BufRead) -> Result<()> {
         let mut line = Vec::new();
         let bytes = script.by_ref().take(LINE_BYTES_MAX).read_until(b'\n', &mut line)?;
         ensure!((bytes as u64) < LINE_BYTES_MAX, "a line must be shorter than 64 MiB");
-        let line = String::from_utf8_lossy(&line);
-        let line = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
+        let (line, _) = encoding_rs::UTF_8.decode_with_bom_removal(&line);
+        let line = line.trim_end_matches(['\r', '\n']);
         if bytes == 0 || shell.run_line(line) != shell::Next::Continue {
             return Ok(());
         }

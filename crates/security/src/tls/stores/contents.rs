@@ -5,6 +5,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 /// Why a store cannot be used. Whoever opens the file adds its name.
 pub type Cause = Box<dyn std::error::Error>;
 
+pub const BAD_CERTIFICATE: &str = "a certificate in it is malformed";
 pub(super) const WRONG_PASSWORD: &str = "the password is wrong, or the file is damaged";
 
 #[derive(Default)]

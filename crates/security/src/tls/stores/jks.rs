@@ -1,12 +1,13 @@
 //! Java's own key store format: a header, entries, and a SHA-1 over them and the password.
 
 use bytes::Buf;
+use der::Decode;
+use pkcs12::pbe_params::EncryptedPrivateKeyInfo;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
 use sha1::{Digest, Sha1};
 use subtle::ConstantTimeEq;
 
 use super::contents::{Cause, KeyEntry, Store, WRONG_PASSWORD};
-use crate::tls::asn1::Element;
 
 pub(super) const MAGIC: &[u8] = &[0xfe, 0xed, 0xfe, 0xed];
 const VERSION: u32 = 2;
@@ -47,8 +48,8 @@ pub(super) fn read(bytes: &[u8], password: &str) -> Result<Store, Cause> {
 
 /// A protected key is a salt, the key masked by a chain of hashes, and a hash of the plain key.
 fn unprotect(protected: &[u8], password: &[u8]) -> Result<PrivateKeyDer<'static>, Cause> {
-    let [_algorithm, protected] = Element::only(protected)?.fields()?;
-    let (salt, rest) = protected.contents.split_first_chunk::<HASH_BYTES>().ok_or(CUT_SHORT)?;
+    let protected = EncryptedPrivateKeyInfo::from_der(protected)?.encrypted_data;
+    let (salt, rest) = protected.as_bytes().split_first_chunk::<HASH_BYTES>().ok_or(CUT_SHORT)?;
     let (masked, checksum) = rest.split_last_chunk::<HASH_BYTES>().ok_or(CUT_SHORT)?;
     let mask = std::iter::successors(Some(*salt), |last| Some(hash(&[password, last])));
     let key: Vec<u8> = masked.iter().zip(mask.skip(1).flatten()).map(|(a, b)| a ^ b).collect();

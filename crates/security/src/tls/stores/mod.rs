@@ -8,7 +8,7 @@ mod pkcs12;
 
 use std::path::Path;
 
-pub(super) use self::contents::{Cause, Store};
+pub(super) use self::contents::{BAD_CERTIFICATE, Cause, Store};
 use crate::{SecurityError, StoreConfig, read_text};
 
 /// Reads the store that the keys under `prefix` describe, and hands it to `convert`.

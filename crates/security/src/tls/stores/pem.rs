@@ -1,10 +1,10 @@
 //! PEM stores: certificates and perhaps a key, in one text file.
 
+use der::{AnyRef, Decode, Encode};
 use rustls::pki_types::PrivateKeyDer;
 
-use super::contents::{Cause, KeyEntry, Store};
+use super::contents::{BAD_CERTIFICATE, Cause, KeyEntry, Store};
 use super::encryption::{Password, UNKNOWN_CIPHER};
-use crate::tls::asn1::Element;
 
 pub(super) fn read(bytes: &[u8], password: &str) -> Result<Store, Cause> {
     // The parser's own message may quote a line of the key.
@@ -15,7 +15,9 @@ pub(super) fn read(bytes: &[u8], password: &str) -> Result<Store, Cause> {
         let label = section.tag().to_ascii_uppercase();
         if label.ends_with("CERTIFICATE") {
             // In a `TRUSTED CERTIFICATE`, OpenSSL's own trust settings follow. Java ignores them.
-            store.certificates.push(Element::first(section.contents())?.encoded.to_vec().into());
+            let (certificate, _) =
+                AnyRef::from_der_partial(section.contents()).map_err(|_| BAD_CERTIFICATE)?;
+            store.certificates.push(certificate.to_der()?.into());
         } else if label.ends_with("PRIVATE KEY") {
             keys.push(key(&label, section, password));
         }
@@ -27,7 +29,7 @@ pub(super) fn read(bytes: &[u8], password: &str) -> Result<Store, Cause> {
 
 fn key(label: &str, section: ::pem::Pem, password: &str) -> Result<PrivateKeyDer<'static>, Cause> {
     if label.starts_with("ENCRYPTED") {
-        Password::new(password).decrypt_key(Element::only(section.contents())?)
+        Password::new(password).decrypt_key(section.contents())
     } else if section.headers().get("DEK-Info").is_some() {
         Err(UNKNOWN_CIPHER.into())
     } else {

@@ -1,21 +1,41 @@
 //! PKCS #12 stores (RFC 7292): bags of keys and certificates, grouped in safes.
 
+use der::asn1::{AnyRef, ObjectIdentifier, OctetString};
+use der::{Choice, Decode, EncodingRules, Sequence, SliceReader};
+use pkcs12::cms::encrypted_data::EncryptedData;
+use pkcs12::{CertBag, MacData, SafeBag};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
 
-use super::contents::{Cause, KeyEntry, Store, WRONG_PASSWORD};
+use super::contents::{BAD_CERTIFICATE, Cause, KeyEntry, Store, WRONG_PASSWORD};
 use super::encryption::Password;
-use crate::tls::asn1::{Element, Malformed};
 use crate::tls::certificate::Certificate;
 
-const PLAIN_SAFE: &str = "1.2.840.113549.1.7.1";
-const ENCRYPTED_SAFE: &str = "1.2.840.113549.1.7.6";
-const KEY_BAG: &str = "1.2.840.113549.1.12.10.1.1";
-const ENCRYPTED_KEY_BAG: &str = "1.2.840.113549.1.12.10.1.2";
-const CERTIFICATE_BAG: &str = "1.2.840.113549.1.12.10.1.3";
-const FRIENDLY_NAME: &str = "1.2.840.113549.1.9.20";
-const LOCAL_KEY_ID: &str = "1.2.840.113549.1.9.21";
+const FRIENDLY_NAME: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.9.20");
+const LOCAL_KEY_ID: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.9.21");
 /// Java trusts only the certificates that keytool has marked with this attribute.
-const TRUSTED_KEY_USAGE: &str = "2.16.840.1.113894.746875.1.1";
+const TRUSTED_KEY_USAGE: ObjectIdentifier =
+    ObjectIdentifier::new_unwrap("2.16.840.1.113894.746875.1.1");
+
+/// As `pkcs12::Pfx`, which cannot join the pieces in which Firefox and Bouncy Castle write a safe.
+#[derive(Sequence)]
+struct File {
+    version: u8,
+    safes: Safe,
+    mac: Option<MacData>,
+}
+
+#[derive(Sequence)]
+struct Safe {
+    kind: ObjectIdentifier,
+    #[asn1(context_specific = "0")]
+    contents: Contents,
+}
+
+#[derive(Choice)]
+enum Contents {
+    Plain(OctetString),
+    Encrypted(EncryptedData),
+}
 
 #[derive(Default)]
 struct Attributes {
@@ -33,7 +53,11 @@ struct Bags {
 
 pub(super) fn read(bytes: &[u8], password: &str) -> Result<Store, Cause> {
     let Bags { mut keys, certificates } = unpack(bytes, password).map_err(|cause| {
-        if cause.is::<Malformed>() { "it cannot be read as JKS or as PKCS12".into() } else { cause }
+        if cause.is::<der::Error>() {
+            "it cannot be read as JKS or as PKCS12".into()
+        } else {
+            cause
+        }
     })?;
     let mut store = Store::default();
     keys.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
@@ -53,12 +77,13 @@ pub(super) fn read(bytes: &[u8], password: &str) -> Result<Store, Cause> {
 fn chain(
     own: &CertificateDer<'static>,
     all: &[(Attributes, CertificateDer<'static>)],
-) -> Result<Vec<CertificateDer<'static>>, Malformed> {
+) -> Result<Vec<CertificateDer<'static>>, Cause> {
     let mut chain = vec![own.clone()];
-    let mut last = Certificate::parse(own)?;
+    let mut last = Certificate::from_der(own).map_err(|_| BAD_CERTIFICATE)?;
     while !last.names_as_issuer(&last) {
         let unused = all.iter().filter(|(of, der)| !of.trusted && !chain.contains(der));
-        let mut parsed = unused.filter_map(|(_, der)| Some((der, Certificate::parse(der).ok()?)));
+        let mut parsed =
+            unused.filter_map(|(_, der)| Some((der, Certificate::from_der(der).ok()?)));
         let Some((der, issuer)) = parsed.find(|(_, issuer)| last.names_as_issuer(issuer)) else {
             break;
         };
@@ -69,20 +94,19 @@ fn chain(
 }
 
 fn unpack(bytes: &[u8], password: &str) -> Result<Bags, Cause> {
-    let file = Element::first(bytes)?;
-    let [_version, content_info] = file.fields()?;
-    let [_kind, safes] = content_info.fields()?;
-    let safes = safes.inner()?.octets()?;
-    let mac = file.children()?.get(2).copied();
+    let file: File = first(bytes)?;
+    let Contents::Plain(safes) = file.safes.contents else {
+        return Err("it is protected by a public key, and not by a password".into());
+    };
     let open = |password: Password<'_>| -> Result<Bags, Cause> {
-        if let Some(mac) = mac
-            && !password.matches_mac(mac, &safes)?
+        if let Some(mac) = &file.mac
+            && !password.matches_mac(mac, safes.as_bytes())?
         {
             return Err(WRONG_PASSWORD.into());
         }
         let mut bags = Bags::default();
-        for safe in Element::first(&safes)?.children()? {
-            for bag in Element::first(&open_safe(safe, &password)?)?.children()? {
+        for safe in first::<Vec<Safe>>(safes.as_bytes())? {
+            for bag in open_safe(safe, &password)? {
                 bags.add(bag, &password)?;
             }
         }
@@ -94,46 +118,42 @@ fn unpack(bytes: &[u8], password: &str) -> Result<Bags, Cause> {
     }
 }
 
-/// The sequence of bags in a safe.
-fn open_safe(safe: Element<'_>, password: &Password<'_>) -> Result<Vec<u8>, Cause> {
-    const NO_BAGS: &[u8] = b"\x30\0";
-    let [kind, contents] = safe.fields()?;
-    match &*kind.oid()? {
-        PLAIN_SAFE => Ok(contents.inner()?.octets()?),
-        ENCRYPTED_SAFE => {
-            let [_version, info] = contents.inner()?.fields()?;
-            match info.children()?[..] {
-                [_kind, algorithm, encrypted] => password.decrypt(algorithm, &encrypted.octets()?),
-                _ => Ok(NO_BAGS.to_vec()),
-            }
-        }
-        _ => Err("it is protected by a public key, and not by a password".into()),
-    }
+/// As in Java, whatever follows is ignored.
+fn first<'a, T: Decode<'a, Error = der::Error>>(bytes: &'a [u8]) -> der::Result<T> {
+    T::decode(&mut SliceReader::new_with_encoding_rules(bytes, EncodingRules::Ber)?)
+}
+
+fn open_safe(safe: Safe, password: &Password<'_>) -> Result<Vec<SafeBag>, Cause> {
+    let info = match safe.contents {
+        Contents::Plain(bags) => return Ok(first(bags.as_bytes())?),
+        Contents::Encrypted(data) => data.enc_content_info,
+    };
+    let Some(encrypted) = info.encrypted_content else { return Ok(Vec::new()) };
+    Ok(first(&password.decrypt(&info.content_enc_alg, encrypted.as_bytes())?)?)
 }
 
 impl Bags {
-    fn add(&mut self, bag: Element<'_>, password: &Password<'_>) -> Result<(), Malformed> {
-        let [kind, value] = bag.fields()?;
-        let value = value.inner()?;
-        let mut attributes = Attributes::default();
-        for attribute in bag.children()?.get(2).map_or(Ok(Vec::new()), |set| set.children())? {
-            let [id, values] = attribute.fields()?;
-            match &*id.oid()? {
-                FRIENDLY_NAME => attributes.name = Some(values.inner()?.octets()?),
-                LOCAL_KEY_ID => attributes.key_id = Some(values.inner()?.octets()?),
-                TRUSTED_KEY_USAGE => attributes.trusted = true,
-                _ => {}
+    fn add(&mut self, bag: SafeBag, password: &Password<'_>) -> der::Result<()> {
+        let find = |id| {
+            let attribute = bag.bag_attributes.as_ref()?.iter().find(|found| found.oid == id)?;
+            Some(attribute.values.get(0)?.value().to_vec())
+        };
+        let attributes = Attributes {
+            name: find(FRIENDLY_NAME),
+            key_id: find(LOCAL_KEY_ID),
+            trusted: find(TRUSTED_KEY_USAGE).is_some(),
+        };
+        let value = AnyRef::from_ber(&bag.bag_value)?.value();
+        match bag.bag_id {
+            pkcs12::PKCS_12_KEY_BAG_OID => {
+                self.keys.push((attributes, Ok(PrivatePkcs8KeyDer::from(value.to_vec()).into())));
             }
-        }
-        match &*kind.oid()? {
-            KEY_BAG => {
-                let key = PrivatePkcs8KeyDer::from(value.encoded.to_vec());
-                self.keys.push((attributes, Ok(key.into())));
+            pkcs12::PKCS_12_PKCS8_KEY_BAG_OID => {
+                self.keys.push((attributes, password.decrypt_key(value)))
             }
-            ENCRYPTED_KEY_BAG => self.keys.push((attributes, password.decrypt_key(value))),
-            CERTIFICATE_BAG => {
-                let [_format, certificate] = value.fields()?;
-                self.certificates.push((attributes, certificate.inner()?.octets()?.into()));
+            pkcs12::PKCS_12_CERT_BAG_OID => {
+                let certificate = CertBag::from_ber(value)?.cert_value;
+                self.certificates.push((attributes, certificate.as_bytes().to_vec().into()));
             }
             _ => {}
         }
