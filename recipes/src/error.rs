@@ -2,8 +2,26 @@
 
 use zookeeper_client as zk;
 
-use crate::retry::{ATTEMPTS_MAX, is_lost};
 use crate::{MESSAGE_BYTES_MAX, PATH_BYTES_MAX};
+
+/// A request waits in the client while it reconnects, so a long outage uses one attempt. The
+/// limit is for a request that itself makes the server hang up.
+pub(crate) const ATTEMPTS_MAX: u32 = 32;
+
+/// The client has no names for these two codes in a reply.
+const CONNECTION_LOSS: i32 = -4;
+const OPERATION_TIMEOUT: i32 = -7;
+
+/// Whether the outcome is unknown. The client reports a reset or a read timeout as `Custom`.
+pub(crate) fn is_lost(error: &zk::Error) -> bool {
+    matches!(
+        error,
+        zk::Error::ConnectionLoss
+            | zk::Error::SessionMoved
+            | zk::Error::UnexpectedErrorCode(CONNECTION_LOSS | OPERATION_TIMEOUT)
+            | zk::Error::Custom(_)
+    )
+}
 
 /// Why a recipe's call failed.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

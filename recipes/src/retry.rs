@@ -4,29 +4,10 @@ use std::time::Duration;
 
 use zookeeper_client as zk;
 
-use crate::error::{Error, Result};
-
-/// A request waits in the client while it reconnects, so a long outage uses one attempt. The
-/// limit is for a request that itself makes the server hang up.
-pub(crate) const ATTEMPTS_MAX: u32 = 32;
+use crate::error::{ATTEMPTS_MAX, Error, Result, is_lost};
 
 /// A throttled request waits this much longer with each attempt.
 const THROTTLE_PAUSE: Duration = Duration::from_millis(10);
-
-/// The client has no names for these two codes in a reply.
-const CONNECTION_LOSS: i32 = -4;
-const OPERATION_TIMEOUT: i32 = -7;
-
-/// Whether the outcome is unknown. The client reports a reset or a read timeout as `Custom`.
-pub(crate) fn is_lost(error: &zk::Error) -> bool {
-    matches!(
-        error,
-        zk::Error::ConnectionLoss
-            | zk::Error::SessionMoved
-            | zk::Error::UnexpectedErrorCode(CONNECTION_LOSS | OPERATION_TIMEOUT)
-            | zk::Error::Custom(_)
-    )
-}
 
 /// Runs `attempt` until it has an answer. Its argument says whether an earlier attempt may have
 /// been applied. `path` is for the error.
