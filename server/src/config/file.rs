@@ -6,7 +6,6 @@ use std::io::Read;
 use std::path::Path;
 
 use encoding_rs::UTF_8;
-use encoding_rs::mem::decode_latin1;
 use java_properties::{LineContent, PropertiesIter};
 
 use super::ConfigError;
@@ -30,11 +29,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Entry>, ConfigError> {
     if bytes.len() as u64 > FILE_BYTES_MAX {
         return Err(ConfigError::new(name, "over 1 MiB, which is too large for a zoo.cfg"));
     }
-    let text = match UTF_8.decode(&bytes) {
-        (text, _, false) => text,
-        // Apache reads Latin-1, in which any bytes are valid.
-        _ => decode_latin1(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)),
-    };
+    let (text, _, _) = UTF_8.decode(&bytes);
 
     let mut entries = Vec::new();
     for line in PropertiesIter::new_with_encoding(text.as_bytes(), UTF_8) {
@@ -42,6 +37,13 @@ pub(super) fn read(path: &Path) -> Result<Vec<Entry>, ConfigError> {
             Ok(line) => {
                 let place = format!("{name}:{}", line.line_number());
                 if let LineContent::KVPair(key, value) = line.consume_content() {
+                    // Read with a wrong letter, `dataDir` would be another directory.
+                    if [&key, &value].iter().any(|part| part.contains('\u{fffd}')) {
+                        return Err(ConfigError::new(
+                            place,
+                            "this is not UTF-8; save the file as UTF-8",
+                        ));
+                    }
                     entries.push(Entry {
                         place,
                         key: key.trim().into(),

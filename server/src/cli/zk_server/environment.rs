@@ -1,7 +1,6 @@
 //! What a container was started with: its variables and its volumes.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -74,9 +73,9 @@ impl Environment {
         let Some(path) = self.variables.get(&format!("{name}_FILE")) else {
             return Ok(self.variables.get(name).cloned());
         };
-        let text =
-            fs::read_to_string(path).with_context(|| format!("{name}_FILE: cannot read {path}"))?;
-        Ok(Some(text.trim_start_matches('\u{feff}').trim().into()))
+        let text = zoolet_security::read_text(path.as_ref())
+            .with_context(|| format!("{name}_FILE: cannot read {path}"))?;
+        Ok(Some(text.trim().into()))
     }
 
     /// A variable that says yes or no. To Bitnami's scripts, all that is not a yes is a no.

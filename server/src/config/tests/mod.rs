@@ -156,7 +156,7 @@ fn a_dynamic_file_gives_the_server_line() {
 fn a_file_reads_the_same_however_it_was_saved() {
     let clean = "tickTime=500\ndataDir=/données\nclientPort=1\n4lw.commands.whitelist=ruok,mntr\n";
     let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let latin1 = clean.chars().map(|letter| letter as u8).collect();
+    let latin1_comment = [b"# M\xfcller\n", clean.as_bytes()].concat();
     let variants = [
         clean.replace('\n', "\r\n"),
         clean.replace('\n', " \t\n\n  "),
@@ -169,10 +169,16 @@ fn a_file_reads_the_same_however_it_was_saved() {
     ];
     let expected = file(clean).unwrap();
     assert_eq!(expected.storage.data_dir.as_deref(), Some(Path::new("/données")));
-    for variant in variants.map(String::into_bytes).into_iter().chain([utf16, latin1]) {
+    for variant in variants.map(String::into_bytes).into_iter().chain([utf16, latin1_comment]) {
         let text = String::from_utf8_lossy(&variant);
         assert_eq!(format!("{:?}", file(&variant).unwrap()), format!("{expected:?}"), "{text}");
     }
+}
+
+#[test]
+fn a_value_that_is_not_utf_8_is_refused() {
+    let error = file(b"clientPort=1\ndataDir=/donn\xe9es").unwrap_err();
+    assert!(error.ends_with("zoo.cfg:2: this is not UTF-8; save the file as UTF-8"), "{error}");
 }
 
 #[test]
