@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::sources::Source;
+use super::raw::Source;
 use super::{Config, ConfigError};
 
 impl Config {

@@ -1,13 +1,15 @@
 //! Flags, zoo.cfg and the environment, gathered into one [`Config`] value.
 
 mod check;
+mod derived;
 mod directories;
 mod emulation;
-pub(crate) mod ensemble;
+mod ensemble;
 mod error;
 mod file;
 mod ignored;
 mod keys;
+mod members;
 mod parse;
 mod raw;
 mod reading;
@@ -20,10 +22,9 @@ mod values;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-use ensemble::EnsembleConfig;
 pub use error::ConfigError;
-use raw::RawSettings;
-use sources::Source;
+use members::EnsembleConfig;
+use raw::{RawSettings, Source};
 pub(crate) use values::*;
 use zoolet_security::{Secret, TlsConfig};
 pub(crate) use zoolet_storage::{Compression, StorageConfig};

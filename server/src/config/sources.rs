@@ -4,20 +4,10 @@
 use super::directories::NEEDS_DATA_DIR;
 use super::keys::{self, Key, Scope};
 use super::parse::{Parsed, unsupported};
+use super::raw::Source;
 use super::reading::{Meaning, Reading};
 use super::{Config, ConfigError, ensemble, ignored};
 use crate::state::Groups;
-
-/// In rising order of precedence. Apache copies the zoo.cfg over the JVM's properties.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Source {
-    /// `-D`.
-    Property,
-    /// A zoo.cfg.
-    File,
-    /// `--set`.
-    Set,
-}
 
 /// A warning if the setting deserves one, or why it is refused.
 type Outcome = Parsed<Option<String>>;
