@@ -26,7 +26,6 @@
 extern crate self as zoolet;
 
 mod config;
-mod config_getters;
 mod controls;
 mod engine;
 mod error;
@@ -41,10 +40,6 @@ mod notation;
 mod platform;
 mod server;
 mod version;
-
-use zoolet_state as state;
-use zoolet_state as release;
-use zoolet_storage as storage;
 
 pub use config::{Config, ConfigError};
 pub use controls::{
@@ -73,4 +68,7 @@ pub use state::Election;
 pub use state::{Lag, Role, WatchKind};
 pub use version::VERSION;
 pub use zoolet_protocol::{ErrorCode, SessionId, Stat, Zxid};
+use zoolet_state as state;
+use zoolet_state as release;
+use zoolet_storage as storage;
 pub use zoolet_trace::{JournalEntry, JournalFilter};

@@ -30,6 +30,7 @@ use zoolet_security::{Secret, TlsConfig};
 pub(crate) use zoolet_storage::{Compression, StorageConfig};
 
 use crate::state::Settings;
+use crate::version::version_as;
 
 /// How a server is set up. The default serves from memory on a free port of 127.0.0.1.
 #[derive(Clone, Debug, Default)]
@@ -185,5 +186,17 @@ impl Config {
     pub fn secure_client_address(&self) -> Option<SocketAddr> {
         let secure = self.raw.secure.or(self.raw.server_line_secure);
         secure.port.map(|port| self.address(secure.host, port))
+    }
+
+    /// `dataDir`, if the data is kept on disk.
+    #[must_use]
+    pub fn data_directory(&self) -> Option<&Path> {
+        self.storage.data_dir.as_deref()
+    }
+
+    /// The version that the server gives in `srvr`.
+    #[must_use]
+    pub fn reported_version(&self) -> String {
+        version_as(self.state.release)
     }
 }
