@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use dashmap::mapref::entry::Entry;
 use parking_lot::Mutex;
 use tokio::sync::OwnedSemaphorePermit;
 
@@ -41,10 +40,10 @@ impl Admission {
     ) -> Option<Self> {
         let (registry, limits) = (&engine.registry, &engine.config.limits);
         let (in_all, per_address) = (limits.connections, limits.connections_per_address);
-        let from_peer = registry.per_address.get(&peer.ip()).map_or(0, |count| *count);
+        let from_peer = registry.count_from(peer.ip());
         let refusal = if endpoint.is_none() {
             None
-        } else if in_all > 0 && registry.records.len() >= in_all {
+        } else if in_all > 0 && registry.count() >= in_all {
             Some(format!("there are {in_all} connections already (maxCnxns)"))
         } else {
             (per_address > 0 && from_peer >= per_address)
@@ -64,8 +63,7 @@ impl Admission {
         });
         registry.accepted.fetch_add(1, Relaxed);
         if record.endpoint.is_some() {
-            *registry.per_address.entry(peer.ip()).or_default() += 1;
-            registry.records.insert(record.number, Arc::clone(&record));
+            registry.insert(Arc::clone(&record));
         }
         Some(Self { engine: Arc::clone(engine), record })
     }
@@ -111,14 +109,6 @@ impl Admission {
 
 impl Drop for Admission {
     fn drop(&mut self) {
-        let registry = &self.engine.registry;
-        if registry.records.remove(&self.record.number).is_some()
-            && let Entry::Occupied(mut count) = registry.per_address.entry(self.peer().ip())
-        {
-            *count.get_mut() -= 1;
-            if *count.get() == 0 {
-                count.remove();
-            }
-        }
+        self.engine.registry.remove(&self.record);
     }
 }

@@ -120,11 +120,9 @@ impl<'a> Report<'a> {
 
     /// Every connection but the HTTP ones, oldest first.
     pub fn connections(self) -> Vec<ConnectionReport> {
-        let mut records: Vec<_> =
-            self.engine.registry.records.iter().map(|record| Arc::clone(&record)).collect();
+        let mut records = self.engine.registry.records();
         records
             .retain(|record| record.endpoint.as_ref().is_some_and(|at| at.member == self.member));
-        records.sort_unstable_by_key(|record| record.number);
         let reports = records.iter().map(|record| ConnectionReport {
             peer: record.peer,
             established_ms: record.established_ms,
@@ -190,7 +188,7 @@ impl<'a> Report<'a> {
     pub fn reset_connection_figures(self) {
         let mut core = self.engine.lock();
         core.reset_connection_figures(self.member);
-        for record in &self.engine.registry.records {
+        for record in self.engine.registry.records() {
             if record.endpoint.as_ref().is_some_and(|endpoint| endpoint.member == self.member) {
                 record.activity.lock().reset();
             }

@@ -25,7 +25,7 @@ impl Engine {
             // If the server itself was busy, pings that came in time may still be in the sockets.
             // So every connection gets a turn before anything that is due by now is acted on.
             let cutoff_ms = self.lock().now().steady_ms;
-            for _ in 0..=self.registry.records.len() / SOCKETS_PER_POLL {
+            for _ in 0..=self.registry.count() / SOCKETS_PER_POLL {
                 tokio::task::yield_now().await;
             }
             let mut core = self.lock();
