@@ -13,7 +13,7 @@ use crate::access::AclList;
 /// Less than this is quicker to copy than to share.
 const SHARED_BYTES_MIN: usize = 4096;
 
-/// Most nodes are plain leaves, so what only the others need is kept apart, in [`Extras`].
+/// Most nodes are plain leaves, so what only the others need is kept apart, in `Extras`.
 #[derive(Clone, Debug)]
 pub struct Node {
     name: CompactString,
