@@ -8,7 +8,7 @@ use zoolet_protocol::{ErrorCode, Request};
 use zoolet_test_support::Client;
 use zoolet_test_support::requests::{create, multi, set_data};
 
-use crate::pipeline;
+use crate::requests::pipeline;
 use crate::server::{Capped, exchange, http};
 
 const WATCHERS: usize = 100;

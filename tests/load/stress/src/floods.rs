@@ -9,8 +9,8 @@ use zoolet_protocol::{ErrorCode, Request, WatchMode};
 use zoolet_test_support::Client;
 use zoolet_test_support::requests::{create, get_data, set_data};
 
+use crate::requests::{MB, framed, pipeline};
 use crate::server::Capped;
-use crate::{MB, framed, pipeline};
 
 const CONNECTIONS: usize = 5000;
 /// How long the server is left with whatever it has been sent.

@@ -10,8 +10,8 @@ use zoolet_protocol::{Acl, ErrorCode, Perms, Request};
 use zoolet_test_support::Client;
 use zoolet_test_support::requests::{create, set_data};
 
+use crate::requests::{MB, framed, pipeline};
 use crate::server::{Capped, http};
-use crate::{MB, framed, pipeline};
 
 const NODES: usize = 900;
 const NODE_BYTES: usize = 100_000;

@@ -8,7 +8,7 @@ use zoolet_protocol::{Acl, ConnectRequest, OpCode, Operations, Reader, Request, 
 use zoolet_test_support::Client;
 use zoolet_test_support::requests::{create, delete, get_children, get_data, multi, set_data};
 
-use crate::framed;
+use crate::requests::framed;
 use crate::server::Capped;
 
 pub fn everywhere(server: &Capped) -> Result<String> {

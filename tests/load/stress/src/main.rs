@@ -7,6 +7,7 @@ mod controls;
 mod floods;
 mod lagging;
 mod lengths;
+mod requests;
 mod server;
 mod shapes;
 mod soak;
@@ -17,12 +18,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
-use zoolet_protocol::{ErrorCode, Request, RequestHeader, frame};
-use zoolet_test_support::Client;
 
 use crate::server::Capped;
-
-const MB: usize = 1_000_000;
 
 /// Misbehaving and demanding clients against a zoolet under a 512 MB cap.
 #[derive(Parser)]
@@ -156,27 +153,4 @@ fn run(case: Case, options: &Options) -> Result<String> {
     ensure!(ms(1.0) <= options.wait_ms_max as f64, "a reply took {:.0} ms", ms(1.0));
     let (median, tail, longest) = (ms(0.5), ms(0.99), ms(1.0));
     Ok(format!("{median:.2} ms | {tail:.2} ms | {longest:.0} ms | {peak_mb:.0} MB | {story}"))
-}
-
-fn framed(request: &Request<'_>) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    frame::put(&mut bytes, &(RequestHeader { xid: 1, op: request.op() }, request));
-    bytes
-}
-
-/// Makes requests that must all succeed, a hundred at a time.
-fn pipeline<'a>(
-    client: &mut Client,
-    requests: impl IntoIterator<Item = Request<'a>>,
-) -> Result<()> {
-    let mut requests = requests.into_iter().peekable();
-    while requests.peek().is_some() {
-        let frames: Vec<_> = requests.by_ref().take(100).map(|request| framed(&request)).collect();
-        std::io::Write::write_all(&mut client.socket(), &frames.concat())?;
-        for _ in frames {
-            let error = client.reply()?.header.error;
-            ensure!(error == ErrorCode::OK, "a request met {error}");
-        }
-    }
-    Ok(())
 }

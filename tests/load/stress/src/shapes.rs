@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use zoolet_protocol::{CreateMode, Request};
 use zoolet_test_support::requests::{create, create_as, delete, set_data};
 
-use crate::pipeline;
+use crate::requests::pipeline;
 use crate::server::Capped;
 
 const SIBLINGS: usize = 100_000;

@@ -8,7 +8,7 @@ use zoolet_protocol::{Acl, ConnectRequest, CreateMode, Perms, Request, WatchMode
 use zoolet_test_support::Client;
 use zoolet_test_support::requests::{create, create_as, get_children, get_data, set_data};
 
-use crate::pipeline;
+use crate::requests::pipeline;
 use crate::server::Capped;
 
 /// Slow enough that the system does not run out of ports.

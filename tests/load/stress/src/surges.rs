@@ -10,8 +10,8 @@ use zoolet_protocol::{ConnectRequest, CreateMode, ErrorCode, EventType, Request,
 use zoolet_test_support::Client;
 use zoolet_test_support::requests::{create, create_as, get_data, multi, set_data};
 
+use crate::requests::{MB, framed, pipeline};
 use crate::server::Capped;
-use crate::{MB, framed, pipeline};
 
 pub fn readers(server: &Capped) -> Result<String> {
     // The second crowd asks for more than `zoolet.maxUnsentBytes`.

@@ -4,14 +4,24 @@ use std::time::Instant;
 
 use zoolet_protocol::Zxid;
 
-use super::Expects;
-
 pub(super) const REGISTERS: [&str; 3] = ["/x", "/y", "/z"];
 pub(super) const RECEIPTS: &str = "/receipts";
 
 /// The node that a session's call creates if it is a write, and the value that it writes.
 pub(super) fn receipt(session: usize, call: usize) -> String {
     format!("{RECEIPTS}/{session}-{call}")
+}
+
+/// The worst that the clients of a [`Race`](super::Race) may meet, besides a lost connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Expects {
+    /// Every reply is an answer.
+    Answers,
+    /// Sessions expire, and errors end connections.
+    Expiries,
+    /// A request may also fail while those behind it go on. Its reply can be lost, so the check
+    /// cannot tell that from a gap in the session's order.
+    Refusals,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -24,9 +24,10 @@ use zoolet_test_support::requests::create;
 pub use check::{Promise, Violation};
 pub use counts::Counts;
 pub use fault_mix::FaultMix;
-pub use history::History;
+pub use history::{Expects, History};
 use history::{Operation, RECEIPTS, REGISTERS, receipt};
 pub use member_churn::MemberChurn;
+pub use racer::Race;
 
 /// How long the clients run between two steps of a [`Nemesis`].
 const NEMESIS_INTERVAL: Duration = Duration::from_millis(1);
@@ -43,33 +44,6 @@ pub trait Nemesis {
 
     /// Mends everything.
     fn heal(&mut self) -> Result<()>;
-}
-
-/// A race against an empty server or ensemble.
-#[derive(Debug)]
-pub struct Race<'a> {
-    /// Each attempt to connect picks one at random.
-    pub members: &'a [SocketAddr],
-    /// What the clients' choices follow from. Their timing does not.
-    pub seed: u64,
-    /// Sessions, each on a thread of its own.
-    pub clients: usize,
-    /// Batches of pipelined requests for each client.
-    pub bursts: usize,
-    /// Anything worse ends the race as an error.
-    pub expects: Expects,
-}
-
-/// The worst that the clients of a [`Race`] may meet, besides a lost connection.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Expects {
-    /// Every reply is an answer.
-    Answers,
-    /// Sessions expire, and errors end connections.
-    Expiries,
-    /// A request may also fail while those behind it go on. Its reply can be lost, so the check
-    /// cannot tell that from a gap in the session's order.
-    Refusals,
 }
 
 impl Race<'_> {

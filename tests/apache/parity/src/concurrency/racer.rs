@@ -1,7 +1,7 @@
 //! One session of a race. It notes what happens, and judges nothing.
 
 use std::io::{ErrorKind, Write};
-use std::net::Shutdown;
+use std::net::{Shutdown, SocketAddr};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -14,14 +14,28 @@ use zoolet_protocol::{
 use zoolet_test_support::requests::{create, get_data, multi};
 use zoolet_test_support::{Client, Frame, PATIENCE};
 
-use super::history::{Answer, Call, Heard, Operation, REGISTERS, Reply, Session, receipt};
-use super::{Expects, Race};
+use super::history::{Answer, Call, Expects, Heard, Operation, REGISTERS, Reply, Session, receipt};
 
 const BURST_REQUESTS_MAX: usize = 8;
 /// The client hangs up in the middle of one burst in so many.
 const BURSTS_PER_DROP: u32 = 12;
 /// The pause before another attempt to connect.
 const BACKOFF: Duration = Duration::from_millis(1);
+
+/// A race against an empty server or ensemble.
+#[derive(Debug)]
+pub struct Race<'a> {
+    /// Each attempt to connect picks one at random.
+    pub members: &'a [SocketAddr],
+    /// What the clients' choices follow from. Their timing does not.
+    pub seed: u64,
+    /// Sessions, each on a thread of its own.
+    pub clients: usize,
+    /// Batches of pipelined requests for each client.
+    pub bursts: usize,
+    /// Anything worse ends the race as an error.
+    pub expects: Expects,
+}
 
 struct Racer<'a> {
     race: &'a Race<'a>,

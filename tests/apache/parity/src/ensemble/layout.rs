@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::MemberId;
+/// The `N` of `server.N`.
+pub type MemberId = u8;
 
 /// The `tickTime` of every scenario.
 pub(super) const TICK: Duration = Duration::from_secs(1);

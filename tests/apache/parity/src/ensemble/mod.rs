@@ -16,11 +16,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 pub use apache::ApacheEnsemble;
-pub use layout::{Layout, Ports};
+pub use layout::{Layout, MemberId, Ports};
 pub use scenario::Scenario;
-
-/// The `N` of `server.N`.
-pub type MemberId = u8;
 
 /// What a scenario does to a member.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

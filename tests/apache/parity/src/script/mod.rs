@@ -1,14 +1,13 @@
 //! One line of a script, parsed.
 
+mod arguments;
 mod request;
 pub(crate) mod word;
 
-use std::error::Error;
-use std::str::FromStr;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use zoolet_protocol::{ConnectRequest, SessionId, Zxid};
 
+use arguments::Arguments;
 pub(crate) use request::Call;
 
 /// What one client does next.
@@ -83,40 +82,4 @@ fn handshake<'a>(resumes: Option<&'a str>, arguments: &mut Arguments<'_>) -> Res
     };
     let cut = arguments.number("cut", 0)?;
     Ok(Handshake { request, resumes, overrides_password: password.is_some(), cut })
-}
-
-/// The words after a verb. Each is taken once, and one that is left over is a mistake.
-struct Arguments<'a>(Vec<&'a str>);
-
-impl<'a> Arguments<'a> {
-    fn split(text: &'a str) -> (&'a str, Self) {
-        let mut words = text.split_ascii_whitespace();
-        (words.next().unwrap_or_default(), Self(words.collect()))
-    }
-
-    fn take_first(&mut self) -> Option<&'a str> {
-        (!self.0.is_empty()).then(|| self.0.remove(0))
-    }
-
-    /// The value of `name=value`. A bare `name` is `name=1`.
-    fn take(&mut self, name: &str) -> Option<&'a str> {
-        let (index, value) = self.0.iter().enumerate().find_map(|(index, word)| {
-            let rest = word.strip_prefix(name)?;
-            Some((index, if rest.is_empty() { "1" } else { rest.strip_prefix('=')? }))
-        })?;
-        self.0.remove(index);
-        Some(value)
-    }
-
-    fn number<T>(&mut self, name: &str, default: T) -> Result<T>
-    where
-        T: FromStr<Err: Error + Send + Sync + 'static>,
-    {
-        self.take(name).map_or(Ok(default), str::parse).with_context(|| format!("in {name}"))
-    }
-
-    fn finish(self) -> Result<()> {
-        ensure!(self.0.is_empty(), "unknown arguments {:?}", self.0);
-        Ok(())
-    }
 }
