@@ -21,10 +21,6 @@
 //! # }
 //! ```
 
-// The table of controls is compiled into the binary too, where the library has this name.
-#[cfg(feature = "http")]
-extern crate self as zoolet;
-
 mod config;
 mod controls;
 mod engine;
@@ -52,6 +48,10 @@ pub use error::{ControlError, Error};
 pub use explore::explore;
 pub use faults::{Fault, FaultRule};
 pub use fixture::{Dump, FixtureError};
+// For `zoolet ctl` alone. It may change in any release.
+#[cfg(feature = "http")]
+#[doc(hidden)]
+pub use http::api::table as control_table;
 pub use release::{Release, UnknownRelease};
 pub use server::Server;
 /// ```

@@ -21,7 +21,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use tracing::Level;
 
-pub use stderr::flush;
+pub use stderr::{flush, report};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -113,11 +113,6 @@ impl Cli {
         }
         Ok(ExitCode::SUCCESS)
     }
-}
-
-/// Prints an error and its causes on one line.
-pub fn report(error: &anyhow::Error) {
-    let _ = stderr::Queued.write_all(format!("zoolet: {error:#}\n").as_bytes());
 }
 
 fn print_completions(shell: Shell) -> io::Result<()> {

@@ -42,6 +42,11 @@ impl Write for Queued {
     }
 }
 
+/// Prints an error and its causes on one line.
+pub fn report(error: &anyhow::Error) {
+    let _ = Queued.write_all(format!("zoolet: {error:#}\n").as_bytes());
+}
+
 /// Waits for the lines so far to be written, but not for ever.
 pub fn flush() {
     let (done, flushed) = mpsc::channel();

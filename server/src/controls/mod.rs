@@ -24,9 +24,11 @@ pub use edits::Precondition;
 pub use endpoints::EndpointInfo;
 pub use fingerprint::Fingerprint;
 pub use members::MemberInfo;
+#[cfg(feature = "http")]
+pub(crate) use nodes::Data;
 pub use nodes::{ChildInfo, Lifetime, NodeInfo, Subtree};
 #[cfg(feature = "http")]
-pub(crate) use nodes::{Data, PAGE};
+pub use nodes::{PAGE, PAGE_MAX};
 pub use search::Matches;
 pub use sessions::{SessionFilter, SessionInfo};
 pub use stats::Stats;

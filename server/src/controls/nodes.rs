@@ -14,8 +14,9 @@ use crate::state::{Node, NodeKind, Tree};
 use zoolet_trace::hex;
 
 /// How many children or matches one answer holds, unless the caller says otherwise.
-pub(crate) const PAGE: usize = 1000;
-const PAGE_MAX: usize = 100_000;
+pub const PAGE: usize = 1000;
+/// The most children or matches that a caller may ask for.
+pub const PAGE_MAX: usize = 100_000;
 /// One control goes through at most this many bytes of paths.
 pub(super) const PATH_BYTES_MAX: usize = 64 << 20;
 

@@ -1,23 +1,22 @@
 //! HTTP on the client port: the control routes under /api, the monitoring routes and the inspector.
 
 mod access;
-mod api;
+pub(crate) mod api;
 mod inspector;
 mod monitoring;
 mod refusal;
+mod routes;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::Request;
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use hyper::server::conn::http1;
-use hyper::service::{Service, service_fn};
+use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::watch;
 use tokio::time::timeout;
@@ -27,22 +26,11 @@ use crate::config::Limits;
 use crate::controls::Controls;
 use crate::engine::Admission;
 use refusal::Refusal;
+pub(crate) use routes::Routes;
+use routes::route;
 
 /// The request line and headers.
 const HEAD_BYTES_MAX: usize = 64 << 10;
-
-/// What a port serves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Routes {
-    /// All of them, as far as the [`access`] rules allow beside clients.
-    Client,
-    /// All of them, on the port of `--control-listen`.
-    Control,
-    /// `admin.serverPort`.
-    Admin,
-    /// `metricsProvider.httpPort`.
-    Metrics,
-}
 
 /// Serves one connection, until it closes or stays silent for too long.
 pub(crate) async fn serve(
@@ -161,11 +149,6 @@ async fn control(
 fn may_close_a_port(request: &Request) -> bool {
     let areas = ["/api/endpoints/", "/api/members/", "/api/outage/"];
     request.method() == Method::POST && areas.iter().any(|it| request.uri().path().starts_with(it))
-}
-
-async fn route(router: Router, request: Request) -> Response {
-    let Ok(response) = TowerToHyperService::new(router).call(request).await;
-    response
 }
 
 async fn read_body(body: Body, limits: &Limits) -> Result<Bytes, Refusal> {

@@ -13,7 +13,8 @@ use axum::routing::get;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::task::spawn_blocking;
 
-use super::{Refusal, Routes, access};
+use super::routes::{Routes, route};
+use super::{Refusal, access};
 use crate::engine::{Admission, EndpointState, Engine};
 use crate::monitor::commands::{COMMANDS, Command, refusal};
 use crate::monitor::{is_long, is_withheld, prometheus};
@@ -61,7 +62,7 @@ pub(super) async fn respond(
     let member = endpoint.map(|endpoint| endpoint.member).unwrap_or_default();
     let sees_all = has_token || routes == Routes::Admin;
     let context = (Arc::clone(engine), member, (!sees_all).then(|| admission.peer().ip()));
-    Ok(super::route(router.with_state(context), request).await)
+    Ok(route(router.with_state(context), request).await)
 }
 
 async fn metrics(State((engine, member, _)): Context) -> impl IntoResponse {

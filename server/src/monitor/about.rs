@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::config::Transport;
 use crate::engine::Report;
 use crate::platform::Host;
+use crate::release::Behaviour;
 
 /// Apache's word for a property that has no value.
 const NONE: &str = "<NA>";
@@ -78,4 +79,10 @@ pub(super) fn environment(report: Report<'_>) -> Vec<(&'static str, String)> {
                 java.io.tmpdir java.compiler os.memory.free os.memory.max os.memory.total";
     let all = known.into_iter().chain(java.split(' ').map(|key| (key, None)));
     all.map(|(key, value)| (key, value.unwrap_or_else(|| NONE.into()))).collect()
+}
+
+/// Whether `mntr` names its figures as Apache's Prometheus provider does.
+pub(super) fn has_prometheus_form(report: Report<'_>) -> bool {
+    let config = report.config();
+    config.has_prometheus_provider() && config.state.release.has(Behaviour::Metrics)
 }

@@ -1,6 +1,6 @@
 //! What a member of an ensemble tells of its role and its peers.
 
-use super::figures::has_prometheus_form;
+use super::about::has_prometheus_form;
 use crate::engine::{EnsembleReport, Report};
 use crate::state::{PeerAddress, Role};
 

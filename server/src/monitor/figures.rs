@@ -2,10 +2,10 @@
 
 use serde_json::{Number, Value};
 
+use super::about::has_prometheus_form;
 use super::ensemble;
 use crate::engine::{Figures, Latency, Report};
 use crate::platform;
-use crate::release::Behaviour;
 use crate::storage::{Startup, Timings};
 
 /// A latency in Apache's unit. The bounds are rounded outwards, so the average lies between them.
@@ -171,11 +171,6 @@ pub(super) fn flattened(report: Report<'_>) -> Vec<(String, Value)> {
         true => metrics.flat_map(as_prometheus_provider).collect(),
         false => metrics.flat_map(as_default_provider).collect(),
     }
-}
-
-pub(super) fn has_prometheus_form(report: Report<'_>) -> bool {
-    let config = report.config();
-    config.has_prometheus_provider() && config.state.release.has(Behaviour::Metrics)
 }
 
 fn as_default_provider(Metric { name, figure, .. }: Metric) -> Vec<(String, Value)> {

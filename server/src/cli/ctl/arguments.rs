@@ -8,9 +8,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, arg, value_parser};
 use serde_json::{Map, Number, Value};
+use zoolet::control_table::{Field, Kind, Route};
 
 use super::show::words;
-use super::table::{Field, Kind, Route};
 
 /// What a call sends, by the names that the route gives its fields.
 pub type Values = Map<String, Value>;

@@ -3,11 +3,11 @@
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
+use zoolet::control_table::{PAGE, PAGE_MAX, Route};
 
 use super::arguments::Values;
 use super::client::Client;
 use super::show::items;
-use super::table::{PAGE, PAGE_MAX, Route};
 
 /// Empty if there is none.
 pub struct Chroot<'a>(&'a str);

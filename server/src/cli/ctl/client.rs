@@ -8,10 +8,10 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use ureq::http::{Request, Response, header};
 use ureq::{Agent, Body};
+use zoolet::control_table::{Method, Place, Route};
 
 use super::arguments::{Values, flag};
 use super::show::printable;
-use super::table::{Method, Place, Route};
 use crate::cli::status::addresses;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);

@@ -1,11 +1,9 @@
-//! `zoolet ctl`: the control routes from a shell. Its subcommands come from the routes' [`table`].
+//! `zoolet ctl`: the control routes from a shell. Its subcommands come from the table of controls.
 
 mod arguments;
 mod chroot;
 mod client;
 mod show;
-#[path = "../../http/api/table/mod.rs"]
-mod table;
 mod tail;
 
 use std::env;
@@ -15,10 +13,10 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, FromArgMatches};
+use zoolet::control_table::{self, Control, Field, Kind, Route, View};
 
 use chroot::Chroot;
 use client::Client;
-use table::{Answer, Call, Control, Field, Kind, Route, View};
 
 const ABOUT: &str = "Look into a running zoolet, and provoke faults";
 const COMMON: &str = "Options of every control";
@@ -43,16 +41,6 @@ struct Common {
     /// Print the route's JSON; tail prints one entry a line
     #[arg(long, global = true, help_heading = COMMON)]
     json: bool,
-}
-
-/// The table's closures run in the server. Here they are dropped, and so are never compiled.
-pub struct Handler;
-
-impl Handler {
-    #[expect(clippy::extra_unused_type_parameters, reason = "the library's `Handler` needs it")]
-    fn new<Item, T>(_: Answer, _: impl Call<T>) -> Self {
-        Self
-    }
 }
 
 impl Args for Ctl {
@@ -89,7 +77,7 @@ impl FromArgMatches for Ctl {
 /// Each control, and the two subcommands that put a control to another use.
 fn subcommands() -> Vec<(Route, View)> {
     let mut all = Vec::new();
-    for Control { route, view, .. } in table::controls() {
+    for Control { route, view, .. } in control_table::controls() {
         let other_use = match route.name {
             "node" => Some((get(route.clone()), View::Data)),
             "journal" => Some((tail::route(route.clone()), view)),

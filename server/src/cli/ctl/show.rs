@@ -5,8 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
-
-use super::table::View;
+use zoolet::control_table::View;
 
 pub fn show(answer: &Value, view: View, out: &mut dyn Write) -> Result<()> {
     let lines = match view {

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{ArgMatches, Command, arg, value_parser};
+use zoolet::control_table::Route;
 
 use super::arguments::{self, Values};
 use super::client::Client;
 use super::show::{items, journal_line};
-use super::table::Route;
 
 pub const NAME: &str = "tail";
 const PAUSE: Duration = Duration::from_millis(100);

@@ -1,10 +1,11 @@
 //! The OpenAPI document, written from the table.
 
+use axum::http::StatusCode;
 use serde_json::{Value, json};
 
 use super::table::{Answer, Control, Field, Kind, Place, Route, Schemas, schemas};
-use super::{Refusal, success};
 use crate::controls::Data;
+use crate::http::Refusal;
 
 pub(super) const PATH: &str = "/api/openapi.json";
 
@@ -56,6 +57,15 @@ fn operation(control @ Control { route, handler, .. }: &Control, named: &mut Val
         operation["requestBody"] = body;
     }
     operation
+}
+
+/// The status with which a route tells of success.
+pub(super) fn success(control: &Control) -> StatusCode {
+    match control.handler.answer {
+        Answer::Nothing => StatusCode::NO_CONTENT,
+        _ if control.route.creates => StatusCode::CREATED,
+        _ => StatusCode::OK,
+    }
 }
 
 fn parameter(route: &Route, field: &Field) -> Value {

@@ -1,10 +1,10 @@
 //! The control routes, served from the [`table`].
 
 mod document;
-mod handler;
 mod instance;
 mod request;
-mod table;
+#[doc(hidden)]
+pub mod table;
 
 use std::sync::LazyLock;
 
@@ -19,10 +19,7 @@ use axum::{Extension, Json, Router};
 
 use super::Refusal;
 use crate::controls::Controls;
-use handler::Handler;
-use table::{Answer, Control, Method};
-
-const _: () = assert!(table::PAGE == crate::controls::PAGE);
+use table::{Control, Method};
 
 static CONTROLS: LazyLock<Vec<Control>> = LazyLock::new(table::controls);
 
@@ -57,16 +54,8 @@ fn add(router: Router, control: &'static Control) -> Router {
 }
 
 fn respond(control: &Control, json: Vec<u8>) -> Response {
-    match success(control) {
+    match document::success(control) {
         status @ StatusCode::NO_CONTENT => status.into_response(),
         status => (status, [(CONTENT_TYPE, "application/json")], json).into_response(),
-    }
-}
-
-fn success(control: &Control) -> StatusCode {
-    match control.handler.answer {
-        Answer::Nothing => StatusCode::NO_CONTENT,
-        _ if control.route.creates => StatusCode::CREATED,
-        _ => StatusCode::OK,
     }
 }

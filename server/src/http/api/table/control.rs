@@ -2,9 +2,8 @@
 
 use serde::Serialize;
 use utoipa::{IntoParams, ToSchema};
-use zoolet::{ControlError, Controls};
 
-use super::{Field, Handler, Input, Schemas, schema, schemas};
+use super::{Answer, Call, Field, Handler, Schemas, schema, schemas};
 
 pub struct Control {
     pub route: Route,
@@ -42,14 +41,6 @@ pub enum Place {
     Path,
     Query,
     Body,
-}
-
-/// The shape of what a route answers.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Answer {
-    Nothing,
-    One,
-    List,
 }
 
 /// How `ctl` prints an answer, unless it is asked for JSON.
@@ -106,20 +97,20 @@ impl Route {
         Self { creates: true, ..self }
     }
 
-    /// Takes one field, which [`Input::get`] reads.
+    /// Takes one field, which `Input::get` reads.
     pub fn with(mut self, field: Field) -> Self {
         self.fields.push(field);
         self
     }
 
-    /// Takes every field of a filter, which [`Input::gather`] reads.
+    /// Takes every field of a filter, which `Input::gather` reads.
     pub fn with_query<T: IntoParams>(mut self) -> Self {
         self.fields
             .extend(schema::query_fields(T::into_params(|| None)).into_iter().map(Field::in_query));
         self
     }
 
-    /// Takes every field of a type, which [`Input::gather`] reads.
+    /// Takes every field of a type, which `Input::gather` reads.
     pub fn with_body<T: ToSchema>(mut self) -> Self {
         self.fields.extend(schema::body_fields(&schemas::<T>()));
         Self { body_schemas: Some(schemas::<T>), ..self }
@@ -177,15 +168,4 @@ impl Place {
             Self::Body => "body",
         }
     }
-}
-
-/// The closure that calls the control.
-pub trait Call<T>:
-    Fn(&Controls, &Input) -> Result<T, ControlError> + Send + Sync + 'static
-{
-}
-
-impl<T, F> Call<T> for F where
-    F: Fn(&Controls, &Input) -> Result<T, ControlError> + Send + Sync + 'static
-{
 }

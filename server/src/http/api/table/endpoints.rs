@@ -1,8 +1,7 @@
 //! The addresses that serve the tree.
 
-use zoolet::{ControlError, Controls};
-
 use super::{Control, Field, Input, Kind, View, get, post};
+use crate::{ControlError, Controls};
 
 const ENDPOINTS: View = View::Table(&["index", "address", "running", "state", "name", "member"]);
 

@@ -1,8 +1,7 @@
 //! Fault rules, and the journal that shows them at work.
 
-use zoolet::{Fault, JournalFilter};
-
 use super::{Control, Field, Kind, View, delete, get, post};
+use crate::{Fault, JournalFilter};
 
 pub const FAULTS: View = View::FullTable(&[
     "id",

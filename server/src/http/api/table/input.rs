@@ -6,7 +6,8 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::de::value::MapDeserializer;
 use serde_json::{Map, Value};
-use zoolet::{ControlError, SessionId};
+
+use crate::{ControlError, SessionId};
 
 #[derive(Default)]
 pub struct Input {

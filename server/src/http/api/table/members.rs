@@ -1,8 +1,7 @@
 //! The members of a simulated ensemble.
 
-use zoolet::{Election, Lag};
-
 use super::{Control, Field, Kind, View, get, post};
+use crate::{Election, Lag};
 
 const MEMBERS: View =
     View::Table(&["id", "role", "address", "zxid", "behind", "lagging", "isolated", "sessions"]);

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 use utoipa::ToSchema;
-use zoolet::SessionFilter;
 
 use super::{Control, Field, Kind, View, get, post};
+use crate::SessionFilter;
 
 pub const SESSIONS: View = View::Table(&[
     "id",

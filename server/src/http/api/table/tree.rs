@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 use utoipa::ToSchema;
-use zoolet::{ControlError, Precondition};
 
 use super::{Control, Field, Kind, PAGE, View, delete, get, post, put};
+use crate::{ControlError, Precondition};
 
 /// A node's place among its parent's children, from 0.
 #[derive(Serialize, ToSchema)]

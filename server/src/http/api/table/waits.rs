@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use zoolet::{ControlError, JournalFilter};
-
 use super::faults::{FAULTS, HELD};
 use super::sessions::{SESSIONS, WATCHES};
 use super::{Control, Field, Input, Kind, Route, View, get};
+use crate::{ControlError, JournalFilter};
 
 const TIMEOUT_DEFAULT: Duration = Duration::from_secs(10);
 

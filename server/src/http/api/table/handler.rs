@@ -3,7 +3,27 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::table::{Answer, Call, Schemas, schemas};
+use super::{Input, Schemas, schemas};
+use crate::{ControlError, Controls};
+
+/// The shape of what a route answers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Answer {
+    Nothing,
+    One,
+    List,
+}
+
+/// The closure that calls the control.
+pub trait Call<T>:
+    Fn(&Controls, &Input) -> Result<T, ControlError> + Send + Sync + 'static
+{
+}
+
+impl<T, F> Call<T> for F where
+    F: Fn(&Controls, &Input) -> Result<T, ControlError> + Send + Sync + 'static
+{
+}
 
 pub struct Handler {
     /// Calls the control, and gives its answer as JSON.
