@@ -32,12 +32,10 @@ mod fixture;
 mod http;
 mod monitor;
 mod net;
-mod notation;
 mod platform;
 mod server;
-mod version;
 
-pub use config::{Config, ConfigError};
+pub use config::{Config, ConfigError, VERSION};
 pub use controls::{
     ChildInfo, Controls, EndpointInfo, Fingerprint, Lifetime, Matches, MemberInfo, NodeInfo,
     Precondition, SessionFilter, SessionInfo, Stats, Subtree, WatchInfo,
@@ -52,8 +50,8 @@ pub use fixture::{Dump, FixtureError};
 #[cfg(feature = "http")]
 #[doc(hidden)]
 pub use http::api::table as control_table;
-pub use release::{Release, UnknownRelease};
 pub use server::Server;
+pub use zoolet_protocol::{ErrorCode, SessionId, Stat, Zxid};
 /// ```
 /// use std::time::Duration;
 /// use zoolet::{Config, Election, Server};
@@ -64,11 +62,6 @@ pub use server::Server;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
-pub use state::Election;
-pub use state::{Lag, Role, WatchKind};
-pub use version::VERSION;
-pub use zoolet_protocol::{ErrorCode, SessionId, Stat, Zxid};
-use zoolet_state as state;
-use zoolet_state as release;
-use zoolet_storage as storage;
+pub use zoolet_state::Election;
+pub use zoolet_state::{Lag, Release, Role, UnknownRelease, WatchKind};
 pub use zoolet_trace::{JournalEntry, JournalFilter};

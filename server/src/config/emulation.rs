@@ -1,9 +1,9 @@
 //! Answering as an older release, and what becomes of the settings that it lacks.
 
+use zoolet_state::{Behaviour, DigestAlgorithm, Release};
+
 use super::Config;
 use super::raw::Port;
-use crate::release::{Behaviour, Release};
-use crate::state::DigestAlgorithm;
 
 /// A key, what a release must have to read it, and how to undo it.
 type NewerKey = (&'static str, Behaviour, fn(&mut Config));

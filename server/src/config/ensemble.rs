@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
+use zoolet_state::{
+    ClientAddress, EnsembleSettings, Groups, Lag, MEMBERS_MAX, MemberIndex, Membership,
+    PeerAddress, PeerType, ServerSpec,
+};
+
 use super::members::EnsembleConfig;
 use super::parse::{self, Parsed};
 use super::raw::Port;
 use super::{Config, EndpointConfig, file};
 use crate::platform::Host;
-use crate::state::{
-    ClientAddress, EnsembleSettings, Groups, Lag, MEMBERS_MAX, MemberIndex, Membership,
-    PeerAddress, PeerType, ServerSpec,
-};
 
 /// Named in `/zookeeper/config` for members that have no line of their own. Nothing listens there.
 const QUORUM_PORT: u16 = 2887;

@@ -1,12 +1,11 @@
 //! The keys that zoolet reads, in a table for each place where Apache looks for them.
 
 use zoolet_security::Secret;
+use zoolet_state::{DigestAlgorithm, PeerType, SuperDigest};
 
 use super::Config;
 use super::parse::*;
 use super::reading::Reading::{self, *};
-use crate::state::PeerType;
-use crate::state::{DigestAlgorithm, SuperDigest};
 
 /// Stores a value, or says why it is refused.
 type Store = fn(&mut Config, &str) -> Parsed<()>;

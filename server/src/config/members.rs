@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use zoolet_state::{Groups, Lag, MEMBERS_MAX, PeerType, ServerSpec};
+
 use super::parse::Parsed;
-use crate::state::{Groups, Lag, MEMBERS_MAX, PeerType, ServerSpec};
 
 /// Apache has no defaults for these. They are the values of its sample zoo.cfg, in ticks.
 const INIT_LIMIT: usize = 10;

@@ -18,19 +18,21 @@ mod sources;
 mod tests;
 mod throwaway;
 mod values;
+mod version;
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
+
+use zoolet_security::{Secret, TlsConfig};
+use zoolet_state::Settings;
+pub(crate) use zoolet_storage::{Compression, StorageConfig};
 
 pub use error::ConfigError;
 use members::EnsembleConfig;
 use raw::{RawSettings, Source};
 pub(crate) use values::*;
-use zoolet_security::{Secret, TlsConfig};
-pub(crate) use zoolet_storage::{Compression, StorageConfig};
-
-use crate::state::Settings;
-use crate::version::version_as;
+pub use version::VERSION;
+use version::version_as;
 
 /// How a server is set up. The default serves from memory on a free port of 127.0.0.1.
 #[derive(Clone, Debug, Default)]

@@ -1,13 +1,14 @@
 //! Applying one setting. Where it comes from decides whether it has an effect, which other
 //! settings it beats, and what becomes of a bad value.
 
+use zoolet_state::Groups;
+
 use super::directories::NEEDS_DATA_DIR;
 use super::keys::{self, Key, Scope};
 use super::parse::{Parsed, unsupported};
 use super::raw::Source;
 use super::reading::{Meaning, Reading};
 use super::{Config, ConfigError, ensemble, ignored};
-use crate::state::Groups;
 
 /// A warning if the setting deserves one, or why it is refused.
 type Outcome = Parsed<Option<String>>;

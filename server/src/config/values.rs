@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use zoolet_security::sasl::Users;
 use zoolet_security::{Secret, SecurityError};
-
-use crate::state::MemberIndex;
+use zoolet_state::MemberIndex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct EndpointConfig {

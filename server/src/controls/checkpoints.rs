@@ -1,9 +1,10 @@
 //! Saving the tree under a name, and returning to it.
 
+use zoolet_state::Database;
+
 use super::Controls;
 use crate::engine::Checkpoints;
 use crate::error::ControlError;
-use crate::state::Database;
 
 const NAME_BYTES_MAX: usize = 128;
 

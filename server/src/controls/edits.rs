@@ -6,14 +6,14 @@ use serde::Deserialize;
 use zoolet_protocol::{
     Acl, CreateMode, Encode, ErrorCode, Operations, Request, RequestHeader, Stat, Zxid, path,
 };
+use zoolet_state::Tree;
+use zoolet_trace::hex;
 
 use super::nodes::{check_path, missing, paths_from};
 use super::{Controls, Fingerprint};
 use crate::engine::Core;
 use crate::error::ControlError;
-use crate::notation::parse_acl;
-use crate::state::Tree;
-use zoolet_trace::hex;
+use crate::fixture::notation::parse_acl;
 
 const ANY_VERSION: i32 = -1;
 

@@ -4,12 +4,12 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use serde::Serialize;
+use zoolet_state::MemberIndex;
 
 use super::{Controls, members};
 use crate::engine::clock::millis;
 use crate::engine::{Endpoint, EndpointState};
 use crate::error::ControlError;
-use crate::state::MemberIndex;
 
 const NAME_BYTES_MAX: usize = 128;
 

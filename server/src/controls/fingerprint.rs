@@ -8,10 +8,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use zoolet_state::{Node, Tree};
 
 use crate::error::ControlError;
-use crate::notation::acl_text;
-use crate::state::{Node, Tree};
+use crate::fixture::notation::acl_text;
 
 /// A hash of the path, data, ACL and history of a node, or of every node in a subtree. It guards
 /// against accidents, not forgery, and another build of zoolet may compute another.

@@ -2,13 +2,13 @@
 
 use foldhash::HashMap;
 use zoolet_protocol::{CreateMode, ErrorCode, OpCode, Request, path};
+use zoolet_state::{AclList, Change, Database, Node, NodeKind, Tree};
 
 use super::Controls;
 use super::edits::{frame_bytes, refusal};
 use super::nodes::paths_from;
 use crate::error::ControlError;
 use crate::fixture::Parsed;
-use crate::state::{AclList, Change, Database, Node, NodeKind, Tree};
 
 impl Controls {
     /// Adds the nodes of a fixture, given as JSON or YAML, to the tree. A node that it lists and

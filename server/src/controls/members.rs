@@ -4,12 +4,12 @@ use std::net::SocketAddr;
 
 use serde::Serialize;
 use zoolet_protocol::Zxid;
+use zoolet_state::{Election, Lag, MemberIndex, Role};
+use zoolet_trace::hex;
 
 use super::Controls;
 use crate::engine::{Core, MemberChange};
 use crate::error::ControlError;
-use crate::state::{Election, Lag, MemberIndex, Role};
-use zoolet_trace::hex;
 
 /// One server of a simulated ensemble.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

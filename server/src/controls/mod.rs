@@ -19,6 +19,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
+use zoolet_trace::{JournalEntry, JournalFilter};
 
 pub use edits::Precondition;
 pub use endpoints::EndpointInfo;
@@ -36,7 +37,6 @@ pub use watches::WatchInfo;
 
 use crate::engine::{Engine, OldestRelease};
 use crate::error::ControlError;
-use zoolet_trace::{JournalEntry, JournalFilter};
 
 /// What a test can see of a [`Server`](crate::Server) and do to it. Each call returns once clients
 /// can see its effect.

@@ -5,13 +5,13 @@ use std::ops::Range;
 use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 use zoolet_protocol::{SessionId, Stat, Zxid, path};
+use zoolet_state::{Node, NodeKind, Tree};
+use zoolet_trace::hex;
 
 use super::watches::watches_over;
 use super::{Controls, Fingerprint, WatchInfo};
 use crate::error::ControlError;
-use crate::notation::{acl_text, sequence_number, text_or_base64};
-use crate::state::{Node, NodeKind, Tree};
-use zoolet_trace::hex;
+use crate::fixture::notation::{acl_text, sequence_number, text_or_base64};
 
 /// How many children or matches one answer holds, unless the caller says otherwise.
 pub const PAGE: usize = 1000;

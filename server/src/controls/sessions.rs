@@ -4,12 +4,12 @@ use std::net::SocketAddr;
 
 use serde::{Deserialize, Serialize};
 use zoolet_protocol::SessionId;
+use zoolet_state::NodeKind;
+use zoolet_trace::hex;
 
 use super::{Controls, WatchInfo, nodes};
 use crate::engine::{Core, Guard};
 use crate::error::ControlError;
-use crate::state::NodeKind;
-use zoolet_trace::hex;
 
 /// A live session.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 use zoolet_protocol::Zxid;
+use zoolet_trace::hex;
 
 use super::Controls;
-use zoolet_trace::hex;
 
 /// How much a server holds, and has done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use zoolet_protocol::{SessionId, path};
+use zoolet_state::{Node, Tree};
+use zoolet_trace::{JournalEntry, JournalFilter};
 
 use super::nodes::check_path;
 use super::sessions::sessions_at;
@@ -16,8 +18,6 @@ use crate::engine::Core;
 use crate::engine::gate::Held;
 use crate::error::ControlError;
 use crate::faults::FaultRule;
-use crate::state::{Node, Tree};
-use zoolet_trace::{JournalEntry, JournalFilter};
 
 const PATIENCE_MAX: Duration = Duration::from_secs(600);
 /// How many things a failure names.

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use serde::Serialize;
 use zoolet_protocol::SessionId;
+use zoolet_state::{MemberIndex, WatchKind};
+use zoolet_trace::hex;
 
 use super::Controls;
 use crate::engine::Core;
-use crate::state::{MemberIndex, WatchKind};
-use zoolet_trace::hex;
 
 /// A watch that has been set, and has not been used up.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use zoolet_state::Tree;
+use zoolet_storage::{CheckpointFiles, StorageError};
+
 use crate::config::Config;
-use crate::state::Tree;
-use crate::storage::{CheckpointFiles, StorageError};
 
 #[derive(Debug)]
 pub(crate) struct Checkpoints {

@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};
 
+use zoolet_state::Now;
+
 use crate::error::ControlError;
-use crate::state::Now;
 
 const LEAD_YEARS_MAX: u64 = 1000;
 const LEAD_MAX: Duration = Duration::from_secs(LEAD_YEARS_MAX * 365 * 24 * 3600);

@@ -11,6 +11,7 @@ use bytes::Bytes;
 use slab::Slab;
 use zoolet_protocol::{SessionId, Zxid};
 use zoolet_security::sasl::Login;
+use zoolet_state::{ConnectionId, Event, MemberIndex};
 use zoolet_trace::EventKind;
 
 use super::Endpoint;
@@ -18,7 +19,6 @@ use super::budget::{BufferBudget, Usage};
 use super::outbox::{EventFrame, Outbox};
 use super::stats::Activity;
 use crate::config::Limits;
-use crate::state::{ConnectionId, Event, MemberIndex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Phase {

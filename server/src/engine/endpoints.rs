@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::Serialize;
 use tokio::sync::{mpsc, watch};
+use zoolet_state::MemberIndex;
 
 use super::Port;
 use crate::config::{Config, Transport};
 use crate::error::{Cause, ControlError};
-use crate::state::MemberIndex;
 
 const ENDPOINTS_MAX: usize = 1000;
 

@@ -1,9 +1,8 @@
 //! The engine's side of the transaction log: what has been recorded, and what is on disk.
 
 use zoolet_protocol::Zxid;
-
-use crate::state::{State, Txn};
-use crate::storage::{self, StagedSnapshot, Storage, StorageStats};
+use zoolet_state::{State, Txn};
+use zoolet_storage::{StagedSnapshot, Storage, StorageStats};
 
 pub(crate) struct Log {
     /// `None` in memory.
@@ -48,7 +47,7 @@ impl Log {
             storage.append(txn);
         }
         if let Some([last, least, greatest]) = &mut self.proposal_bytes {
-            *last = storage::proposal_bytes(txn) as i64;
+            *last = zoolet_storage::proposal_bytes(txn) as i64;
             *least = if *least < 0 { *last } else { (*last).min(*least) };
             *greatest = (*last).max(*greatest);
         }

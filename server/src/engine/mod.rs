@@ -37,6 +37,8 @@ use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::{Notify, watch};
+use zoolet_state::{Database, State, Tree};
+use zoolet_storage::{Progress, StagedSnapshot, Stager, Storage, StorageError};
 
 pub(crate) use self::admission::Admission;
 pub(crate) use self::batch::OutputBatch;
@@ -55,8 +57,6 @@ pub(crate) use self::stats::Latency;
 use crate::config::Config;
 use crate::error::{Cause, ControlError, Error};
 use crate::fixture;
-use crate::state::{Database, State, Tree};
-use crate::storage::{Progress, StagedSnapshot, Stager, Storage, StorageError};
 
 pub(crate) struct Engine {
     pub config: Arc<Config>,

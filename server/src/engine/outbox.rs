@@ -11,9 +11,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytes::Bytes;
 use zoolet_protocol::{Encode, ErrorCode, EventType, ReplyHeader, WatchEvent, Zxid, frame};
+use zoolet_state::{Event, SHARED_BYTES_MIN};
 
 use super::batch::{Answered, OutputBatch};
-use crate::state::{Event, SHARED_BYTES_MIN};
 
 /// A connection is not served while its unwritten output and their requests come to this much.
 pub(super) const BACKLOG_BYTES_MAX: usize = 256 << 10;

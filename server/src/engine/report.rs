@@ -8,12 +8,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use zoolet_protocol::{SessionId, Zxid};
+use zoolet_state::{MemberIndex, Membership, Role, ServerSpec, Session, WatchCounts, WatchKind};
+use zoolet_storage::StorageStats;
 
 use super::stats::{Activity, Totals};
 use super::{Endpoint, Engine};
 use crate::config::Config;
-use crate::state::{MemberIndex, Membership, Role, ServerSpec, Session, WatchCounts, WatchKind};
-use crate::storage::StorageStats;
 
 /// How many watched paths are copied under one taking of the lock.
 const WATCHES_PER_LOCK: usize = 2048;

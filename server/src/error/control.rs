@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::storage::StorageError;
+use zoolet_storage::StorageError;
 
 /// A control that was refused. Unless it is [`ControlError::Storage`], nothing has changed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -6,12 +6,13 @@ use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-pub use control::ControlError;
 use zoolet_security::SecurityError;
+use zoolet_storage::StorageError;
+
+pub use control::ControlError;
 
 use crate::config::ConfigError;
 use crate::fixture::FixtureError;
-use crate::storage::StorageError;
 
 /// Why a server could not start, or could not go on. The message and its
 /// [`source`](std::error::Error::source) name the port, file or setting at fault.

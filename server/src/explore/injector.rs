@@ -6,6 +6,7 @@
 use std::time::{Duration, Instant};
 
 use zoolet_protocol::SessionId;
+use zoolet_state::Lag;
 
 use super::plan::{FaultKind, Plan, PlannedFault};
 use super::probe::{Firing, SharedProbe};
@@ -14,7 +15,6 @@ use super::servers::Servers;
 use crate::controls::Controls;
 use crate::engine::Core;
 use crate::engine::gate::{Held, NO_RULE};
-use crate::state::Lag;
 
 /// How long members lag for a client that is moving to one. Java's takes up to two seconds.
 const FAILOVER_PATIENCE: Duration = Duration::from_secs(4);

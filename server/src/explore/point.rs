@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use zoolet_protocol::{OpCode, SessionId};
+use zoolet_state::is_write;
+use zoolet_trace::pattern::{PathPattern, family_of, inner_operations};
 
 use crate::faults::{Message, Subject};
-use crate::state::is_write;
-use zoolet_trace::pattern::{PathPattern, family_of, inner_operations};
 
 /// A longer path is cut, so that its glob stays within the limit on globs.
 const PATH_BYTES_MAX: usize = 500;

@@ -12,13 +12,13 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::task::spawn_blocking;
+use zoolet_state::MemberIndex;
 
 use super::routes::{Routes, route};
 use super::{Refusal, access};
 use crate::engine::{Admission, EndpointState, Engine};
 use crate::monitor::commands::{COMMANDS, Command, refusal};
 use crate::monitor::{is_long, is_withheld, prometheus};
-use crate::state::MemberIndex;
 
 /// With the caller's address, unless it may see every command.
 type Caller = (Arc<Engine>, MemberIndex, Option<IpAddr>);

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::PathBuf;
 
 use serde::Serialize;
+use zoolet_state::Behaviour;
 
 use crate::config::Transport;
 use crate::engine::Report;
 use crate::platform::Host;
-use crate::release::Behaviour;
 
 /// Apache's word for a property that has no value.
 const NONE: &str = "<NA>";

@@ -3,6 +3,8 @@
 use std::time::UNIX_EPOCH;
 
 use serde_json::{Value, json};
+use zoolet_state::Role;
+use zoolet_storage::directory_sizes;
 
 use super::about::{self, Conf};
 use super::connections::{self, Detail};
@@ -10,8 +12,6 @@ use super::ensemble::{self, NOT_SERVING};
 use super::figures::{self, Vitals};
 use super::{ensemble_commands, listings};
 use crate::engine::Report;
-use crate::state::Role;
-use crate::storage::directory_sizes;
 
 pub(crate) struct Command {
     /// The one that answers carry, then its aliases.

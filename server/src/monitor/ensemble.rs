@@ -1,8 +1,9 @@
 //! What a member of an ensemble tells of its role and its peers.
 
+use zoolet_state::{PeerAddress, Role};
+
 use super::about::has_prometheus_form;
 use crate::engine::{EnsembleReport, Report};
-use crate::state::{PeerAddress, Role};
 
 pub(super) const NOT_SERVING: &str = "This ZooKeeper instance is not currently serving requests";
 

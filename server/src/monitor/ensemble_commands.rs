@@ -1,9 +1,9 @@
 //! The AdminServer's commands about an ensemble. Each also has an answer for a server that is in none.
 
 use serde_json::{Value, json};
+use zoolet_state::{PeerAddress, PeerType, Role, ServerSpec, bracketed};
 
 use crate::engine::{EnsembleReport, Report};
-use crate::state::{PeerAddress, PeerType, Role, ServerSpec, bracketed};
 
 pub(super) fn leader(report: Report<'_>) -> Value {
     let Some(EnsembleReport { role, membership, leader_id: Some(id), .. }) = report.ensemble()

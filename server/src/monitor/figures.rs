@@ -1,12 +1,12 @@
 //! The figures of the server as a whole, under Apache's names.
 
 use serde_json::{Number, Value};
+use zoolet_storage::{Startup, Timings};
 
 use super::about::has_prometheus_form;
 use super::ensemble;
 use crate::engine::{Figures, Latency, Report};
 use crate::platform;
-use crate::storage::{Startup, Timings};
 
 /// A latency in Apache's unit. The bounds are rounded outwards, so the average lies between them.
 pub(super) struct Millis {

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use zoolet_protocol::SessionId;
+use zoolet_state::{Session, WatchKind};
 
 use crate::engine::Report;
-use crate::state::{Session, WatchKind};
 
 /// Each with its deadline, as [`Report::sessions`] gives them.
 type Sessions = BTreeMap<SessionId, (Session, i64)>;

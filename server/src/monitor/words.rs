@@ -5,6 +5,8 @@ use std::net::IpAddr;
 
 use jiff::Timestamp;
 use serde_json::Value;
+use zoolet_state::{Behaviour, Role};
+use zoolet_storage::directory_sizes;
 
 use super::about::{self, Conf};
 use super::connections::{self, Detail};
@@ -13,9 +15,6 @@ use super::figures::{self, Millis, Vitals};
 use super::listings::{self, Groups};
 use crate::config::Config;
 use crate::engine::Report;
-use crate::release::Behaviour;
-use crate::state::Role;
-use crate::storage::directory_sizes;
 
 /// Whether eight more bytes must be read before `word` can be answered.
 pub(crate) fn takes_mask(config: &Config, word: &str) -> bool {

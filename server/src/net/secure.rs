@@ -1,10 +1,11 @@
 //! TLS on a connection. A build without the `tls` feature has a twin that refuses to be set up.
 
+use zoolet_security::TlsConfig;
+
 #[cfg(feature = "tls")]
 pub(crate) use with_tls::*;
 #[cfg(not(feature = "tls"))]
 pub(crate) use without_tls::*;
-use zoolet_security::TlsConfig;
 
 use super::Stream;
 use crate::error::Cause;

@@ -1,7 +1,7 @@
 //! All that differs between operating systems. `unix` and `windows` offer the same items.
 //!
-//! What only the command line needs is in the `cli` folder, which the binary compiles as its own
-//! `platform` module. That keeps it out of the library's dependencies and public items.
+//! What only the command line needs is in the binary's own `platform` module. That keeps it out
+//! of the library's dependencies and public items.
 
 mod listen;
 #[cfg(unix)]

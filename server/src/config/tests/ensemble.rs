@@ -1,7 +1,8 @@
 //! The settings of an ensemble.
 
+use zoolet_state::ServerSpec;
+
 use super::*;
-use crate::state::ServerSpec;
 
 #[test]
 fn a_server_line_is_displayed_as_apache_writes_it() {

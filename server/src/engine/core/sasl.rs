@@ -2,10 +2,9 @@
 
 use zoolet_protocol::{ErrorCode, ReplyHeader, Request, Response, Zxid};
 use zoolet_security::sasl::Step;
+use zoolet_state::{Behaviour, Call, Effects};
 
 use super::Core;
-use crate::release::Behaviour;
-use crate::state::{Call, Effects};
 
 impl Core {
     #[cold]

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use zoolet_protocol::{ErrorCode, OpCode, SessionId};
+use zoolet_state::{ConnectionId, Event, Identities, MemberIndex, Now};
+use zoolet_trace::hex;
 
 use crate::engine::connections::OwnedFrame;
 use crate::faults::{Treatment, Verdict};
-use crate::state::{ConnectionId, Event, Identities, MemberIndex, Now};
-use zoolet_trace::hex;
 
 /// Past either limit, a message that is to be held or delayed is lost with its connection.
 const ITEMS_MAX: usize = 10_000;

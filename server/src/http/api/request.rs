@@ -3,12 +3,12 @@
 
 use axum::extract::RawPathParams;
 use serde_json::{Map, Value};
+use zoolet_trace::hex;
 
 use super::table::{Field, Input, Kind, Place, Route};
 use crate::controls::Data;
 use crate::error::ControlError;
-use crate::notation::decode_base64;
-use zoolet_trace::hex;
+use crate::fixture::notation::decode_base64;
 
 type Fields = Map<String, Value>;
 

@@ -1,7 +1,6 @@
 //! The `zoolet` command.
 
 mod cli;
-#[path = "platform/cli/mod.rs"]
 mod platform;
 
 use std::process::ExitCode;

@@ -1,6 +1,6 @@
 //! The version that the server reports.
 
-use crate::release::Release;
+use zoolet_state::Release;
 
 /// build.rs gives the date.
 macro_rules! suffix {
@@ -13,6 +13,6 @@ macro_rules! suffix {
 pub const VERSION: &str = concat!("3.9.6", suffix!());
 
 /// As [`VERSION`], for a server that answers as `release`.
-pub(crate) fn version_as(release: Release) -> String {
+pub(super) fn version_as(release: Release) -> String {
     [release.version(), suffix!()].concat()
 }

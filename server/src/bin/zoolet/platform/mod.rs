@@ -1,5 +1,5 @@
-//! What differs between operating systems, as far as only the command line needs it. This is a
-//! module of the binary. `unix` and `windows` offer the same items.
+//! What differs between operating systems, as far as only the command line needs it.
+//! `unix` and `windows` offer the same items.
 
 #[cfg(target_os = "linux")]
 mod allocator;
