@@ -146,13 +146,14 @@ fn find(explorer: Explorer, program: Program, kind: FindingKind) -> String {
     let test = move |server: &Server| program(server, Version::Buggy);
     // What follows an outage or a pair of faults may depend on which client is back first.
     let explorer = explorer.max_faults(1).skip(FaultKind::Outage);
-    let report = explorer.clone().pause(Duration::from_millis(200)).fail_fast().run(test).unwrap();
+    // A pause is real time, so this is one that a busy machine will not use up.
+    let explorer = explorer.pause(Duration::from_secs(1));
+    let report = explorer.clone().fail_fast().run(test).unwrap();
     println!("{report}");
     let finding = report.findings().first().expect("a finding");
     assert_eq!(finding.kind(), kind);
 
-    // A pause is real time, so the replays get one that a busy machine will not use up.
-    let replay = explorer.replay(finding.plan().clone()).pause(Duration::from_secs(1));
+    let replay = explorer.replay(finding.plan().clone());
     thread::scope(|scope| {
         for _ in 0..20 {
             scope.spawn(|| {
