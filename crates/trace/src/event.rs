@@ -24,7 +24,8 @@ pub struct Event<'a> {
     pub kind: EventKind<'a>,
 }
 
-/// Each result is the true one, apart from any fault, and `None` if a fault came first.
+/// Each result is the true one, apart from any fault. It is `None` if a fault came first, and for
+/// a write that a leader has taken without a quorum, which gets a second event if it is committed.
 #[derive(Clone, Copy, Debug)]
 pub enum EventKind<'a> {
     Connect {

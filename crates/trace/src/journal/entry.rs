@@ -39,6 +39,7 @@ pub struct JournalEntry {
     /// The node that it concerns. One that was created has its sequence number.
     pub path: Option<String>,
     /// `Ok`, an error such as `NoNode`, a fault such as `drop-reply`, or an event's type.
+    /// Empty for a write that waits for a quorum.
     pub result: String,
     /// The server's zxid afterwards.
     #[serde(serialize_with = "hex::serialize")]
@@ -93,7 +94,7 @@ pub(crate) struct Entry {
     pub session: SessionId,
     pub kind: EntryKind,
     pub zxid: Zxid,
-    /// `None` if a fault came first.
+    /// `None` if a fault came first, or the write waits for a quorum.
     pub result: Option<EntryResult>,
     pub fault: Option<Injected>,
     pub member: Option<u8>,
