@@ -37,8 +37,8 @@ mod server;
 
 pub use config::{Config, ConfigError, VERSION};
 pub use controls::{
-    ChildInfo, Controls, EndpointInfo, Fingerprint, Lifetime, Matches, MemberInfo, NodeInfo,
-    Precondition, SessionFilter, SessionInfo, Stats, Subtree, WatchInfo,
+    ChildInfo, Controls, EndpointInfo, Fingerprint, Lifetime, Matches, MemberInfo, NodeData,
+    NodeInfo, Precondition, SessionFilter, SessionInfo, Stats, Subtree, WatchInfo,
 };
 pub use engine::gate::{Held, HeldKind};
 pub use engine::{EndpointState, OldestRelease};

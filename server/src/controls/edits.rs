@@ -17,7 +17,23 @@ use crate::fixture::notation::parse_acl;
 
 const ANY_VERSION: i32 = -1;
 
-/// What must hold of a node for an edit to go ahead. The default asks for nothing.
+/// The data for an edit: any bytes or text, or [`NodeData::NULL`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NodeData(Option<Vec<u8>>);
+
+impl NodeData {
+    /// Null data, which clients can tell from empty data.
+    pub const NULL: Self = Self(None);
+}
+
+impl<T: AsRef<[u8]>> From<T> for NodeData {
+    fn from(bytes: T) -> Self {
+        Self(Some(bytes.as_ref().to_vec()))
+    }
+}
+
+/// What must hold of a node for an edit to go ahead. The default asks for nothing. An edit also
+/// takes `Some(version)` or `None` in its place.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "http", derive(utoipa::IntoParams))]
 #[serde(default)]
@@ -33,20 +49,15 @@ pub struct Precondition {
     /// Only if the node has this fingerprint, or for a recursive delete its subtree.
     #[cfg_attr(feature = "http", param(value_type = Option<String>))]
     fingerprint: Option<Fingerprint>,
-    /// The mzxid and mtime. A version can come round again after a restore or a restart.
+    /// The version, mzxid and mtime. A version alone can come round again after a restore or a restart.
     #[serde(skip)]
-    last_write: Option<(Zxid, i64)>,
+    last_write: Option<(i32, Zxid, i64)>,
 }
 
 impl Precondition {
     /// It is still the node that had this `stat`, and its data has not been set since.
     pub fn unchanged_since(stat: &Stat) -> Self {
-        Self {
-            version: Some(stat.version),
-            czxid: Some(stat.czxid),
-            fingerprint: None,
-            last_write: Some((stat.mzxid, stat.mtime)),
-        }
+        Self { czxid: Some(stat.czxid), last_write: Some(last_write(stat)), ..Self::default() }
     }
 
     /// It is as [`node`](Controls::node) showed it, or for a recursive delete as
@@ -55,8 +66,10 @@ impl Precondition {
         Self { fingerprint: Some(fingerprint), ..Self::default() }
     }
 
-    fn version(version: Option<i32>) -> Self {
-        Self { version, ..Self::default() }
+    /// It also has this version: that of its ACL for [`set_acl`](Controls::set_acl), and that of
+    /// its data for the other edits.
+    pub fn version(self, version: i32) -> Self {
+        Self { version: Some(version), ..self }
     }
 
     fn check(self, tree: &Tree, path: &str) -> Result<(), ControlError> {
@@ -78,11 +91,17 @@ impl Precondition {
             Some(version) if version != ANY_VERSION && version != stat.version => {
                 Err(refusal(ErrorCode::BAD_VERSION, path))
             }
-            _ if self.last_write.is_some_and(|seen| seen != (stat.mzxid, stat.mtime)) => {
+            _ if self.last_write.is_some_and(|seen| seen != last_write(&stat)) => {
                 Err(changed(path))
             }
             _ => Ok(()),
         }
+    }
+}
+
+impl From<Option<i32>> for Precondition {
+    fn from(version: Option<i32>) -> Self {
+        Self { version, ..Self::default() }
     }
 }
 
@@ -92,28 +111,29 @@ impl Controls {
     /// # Errors
     ///
     /// If the node exists, its parent is missing or ephemeral, or the data is too large.
-    pub fn create_node(&self, path: &str, data: impl AsRef<[u8]>) -> Result<(), ControlError> {
-        self.create_node_with(path, Some(data.as_ref()), false)
+    pub fn create_node(&self, path: &str, data: impl Into<NodeData>) -> Result<(), ControlError> {
+        let NodeData(data) = data.into();
+        self.edit(path, |core| self.write(core, path, &create(path, data.as_deref())))
     }
 
-    /// As [`create_node`](Self::create_node), where `None` is null data. With `parents`, the
-    /// missing nodes above it are created in the same transaction, with empty data.
+    /// As [`create_node`](Self::create_node), but the missing nodes above it are created in the
+    /// same transaction, with empty data.
     ///
     /// # Errors
     ///
-    /// As `create_node`.
-    pub fn create_node_with(
+    /// If the node exists, it would be below an ephemeral node, or the request is too large.
+    pub fn create_recursively(
         &self,
         path: &str,
-        data: Option<&[u8]>,
-        parents: bool,
+        data: impl Into<NodeData>,
     ) -> Result<(), ControlError> {
+        let NodeData(data) = data.into();
         self.edit(path, |core| {
-            let mut operations = vec![create(path, data)];
+            let mut operations = vec![create(path, data.as_deref())];
             let mut bytes = 0;
             let above = std::iter::successors(Some(path), |path| Some(path::split(path)?.0));
             for parent in above.skip(1) {
-                if !parents || core.state().tree().get(parent).is_some() {
+                if core.state().tree().get(parent).is_some() {
                     break;
                 }
                 bytes += parent.len();
@@ -133,28 +153,14 @@ impl Controls {
     ///
     /// # Errors
     ///
-    /// If there is no such node, it has another `version`, or the data is too large.
+    /// If there is no such node, the precondition fails, or the data is too large.
     pub fn set_data(
         &self,
         path: &str,
-        data: impl AsRef<[u8]>,
-        version: Option<i32>,
+        data: impl Into<NodeData>,
+        precondition: impl Into<Precondition>,
     ) -> Result<(), ControlError> {
-        self.set_data_if(path, Some(data.as_ref()), Precondition::version(version))
-    }
-
-    /// As [`set_data`](Self::set_data), where `None` is null data.
-    ///
-    /// # Errors
-    ///
-    /// If there is no such node, the precondition fails, or the data is too large.
-    pub fn set_data_if(
-        &self,
-        path: &str,
-        data: Option<&[u8]>,
-        precondition: Precondition,
-    ) -> Result<(), ControlError> {
-        let data = data.map(Into::into);
+        let (data, precondition) = (data.into().0.map(Into::into), precondition.into());
         let request = Request::SetData { path: Some(path.into()), data, version: ANY_VERSION };
         self.edit(path, |core| {
             precondition.check(core.state().tree(), path)?;
@@ -166,28 +172,16 @@ impl Controls {
     ///
     /// # Errors
     ///
-    /// If there is no such node, its ACL has another `version`, or an entry is bad.
+    /// If there is no such node, the precondition fails, or an entry is bad.
     pub fn set_acl(
         &self,
         path: &str,
         acl: &[impl AsRef<str>],
-        version: Option<i32>,
+        precondition: impl Into<Precondition>,
     ) -> Result<(), ControlError> {
-        self.set_acl_if(path, acl, version, Precondition::default())
-    }
-
-    /// As [`set_acl`](Self::set_acl), if the node also meets a precondition.
-    ///
-    /// # Errors
-    ///
-    /// As `set_acl`, or if the precondition fails.
-    pub fn set_acl_if(
-        &self,
-        path: &str,
-        acl: &[impl AsRef<str>],
-        version: Option<i32>,
-        precondition: Precondition,
-    ) -> Result<(), ControlError> {
+        let mut precondition = precondition.into();
+        // It is the ACL's version, which the request itself checks.
+        let version = precondition.version.take();
         let acl = parse_acl(acl).map_err(|reason| ControlError::invalid("acl", reason))?;
         let (acl, version) = (Some(acl.to_vec()), version.unwrap_or(ANY_VERSION));
         let request = Request::SetAcl { path: Some(path.into()), acl, version };
@@ -201,21 +195,13 @@ impl Controls {
     ///
     /// # Errors
     ///
-    /// If there is no such node, or it has children or another `version`.
-    pub fn delete_node(&self, path: &str, version: Option<i32>) -> Result<(), ControlError> {
-        self.delete_node_if(path, Precondition::version(version))
-    }
-
-    /// Deletes a node.
-    ///
-    /// # Errors
-    ///
     /// If there is no such node, it has children, or the precondition fails.
-    pub fn delete_node_if(
+    pub fn delete_node(
         &self,
         path: &str,
-        precondition: Precondition,
+        precondition: impl Into<Precondition>,
     ) -> Result<(), ControlError> {
+        let precondition = precondition.into();
         self.edit(path, |core| {
             precondition.check(core.state().tree(), path)?;
             self.write(core, path, &delete(path))
@@ -232,9 +218,10 @@ impl Controls {
     pub fn delete_recursively(
         &self,
         path: &str,
-        precondition: Precondition,
+        precondition: impl Into<Precondition>,
         descendants_max: Option<usize>,
     ) -> Result<usize, ControlError> {
+        let precondition = precondition.into();
         self.edit(path, |core| {
             let tree = core.state().tree();
             precondition.check_stat(tree, path)?;
@@ -304,6 +291,10 @@ fn create<'a>(path: &'a str, data: Option<&'a [u8]>) -> Request<'a> {
 
 fn delete(path: &str) -> Request<'_> {
     Request::Delete { path: Some(path.into()), version: ANY_VERSION }
+}
+
+fn last_write(stat: &Stat) -> (i32, Zxid, i64) {
+    (stat.version, stat.mzxid, stat.mtime)
 }
 
 fn changed(what: &str) -> ControlError {

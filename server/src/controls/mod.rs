@@ -21,7 +21,7 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 use zoolet_trace::{JournalEntry, JournalFilter};
 
-pub use edits::Precondition;
+pub use edits::{NodeData, Precondition};
 pub use endpoints::EndpointInfo;
 pub use fingerprint::Fingerprint;
 pub use members::MemberInfo;

@@ -13,7 +13,7 @@ use crate::error::ControlError;
 #[cfg_attr(feature = "http", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Matches {
-    /// Sorted, or from a ranked search the best first.
+    /// The best first. The route sorts them as text unless it is asked to rank them.
     pub paths: Vec<String>,
     /// False if the search stopped at a limit, so that there may be more.
     pub complete: bool,
@@ -31,25 +31,14 @@ enum Fit {
 }
 
 impl Controls {
-    /// Finds the paths that hold `text`, in any letter case, and of those the `limit` that fit
-    /// best. It looks through 64 MiB of paths at most.
+    /// Finds the paths that hold `text`, in any letter case, and returns the `limit` that fit best:
+    /// first the path that is the text, then the nodes that have it as their name, those that have
+    /// it in their name, and the nodes below those. It looks through 64 MiB of paths at most.
     ///
     /// # Errors
     ///
     /// If `limit` is over 100,000.
     pub fn search(&self, text: &str, limit: usize) -> Result<Matches, ControlError> {
-        let mut matches = self.search_ranked(text, limit)?;
-        matches.paths.sort_unstable();
-        Ok(matches)
-    }
-
-    /// As [`search`](Self::search), with the best first: the path that is the text, the nodes that
-    /// have it as their name, those that have it in their name, and then the nodes below those.
-    ///
-    /// # Errors
-    ///
-    /// If `limit` is over 100,000.
-    pub fn search_ranked(&self, text: &str, limit: usize) -> Result<Matches, ControlError> {
         check_limit(limit)?;
         let tree = self.engine.lock().state().tree().clone();
         let lower = text.to_lowercase();

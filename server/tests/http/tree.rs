@@ -1,7 +1,7 @@
 //! Reading, searching and changing nodes.
 
 use serde_json::{Value, json};
-use zoolet::{Config, ErrorCode, Precondition, Server};
+use zoolet::{Config, ErrorCode, NodeData, Precondition, Server};
 use zoolet_protocol::{CreateMode, EventType, Request, WatchMode};
 use zoolet_test_support::requests::*;
 
@@ -157,7 +157,9 @@ fn a_search_keeps_the_closest_matches() {
     let ranked = get(&server, "/api/tree/search?text=/job&limit=4&ranked=true");
     let best = ["/job", "/z/Job", "/a/job-0000000000", "/a/job-0000000001"];
     assert_eq!(ranked, json!({"paths": best, "complete": false}));
-    assert_eq!(server.search("/job", 3).unwrap().paths, [best[2], best[0], best[1]]);
+    assert_eq!(server.search("/job", 4).unwrap().paths, best);
+    let sorted = get(&server, "/api/tree/search?text=/job&limit=3");
+    assert_eq!(sorted["paths"], json!([best[2], best[0], best[1]]));
 }
 
 #[test]
@@ -205,8 +207,23 @@ fn a_version_that_comes_round_again_after_a_restore_is_not_taken_for_unchanged()
     let stale = unchanged();
     server.restore("start").unwrap();
     server.set_data("/a", "unseen", None).unwrap();
-    assert!(server.delete_node_if("/a", stale).is_err());
-    server.delete_node_if("/a", unchanged()).unwrap();
+    assert!(server.delete_node("/a", stale).is_err());
+    server.delete_node("/a", unchanged()).unwrap();
+}
+
+#[test]
+fn an_edit_takes_the_version_of_what_it_changes() {
+    let server = Server::start().unwrap();
+    let acl = ["world:anyone:cdrw"];
+    server.create_recursively("/a/b", NodeData::NULL).unwrap();
+    server.set_data("/a/b", "one", Some(0)).unwrap();
+    assert!(server.set_data("/a/b", "two", Some(0)).is_err());
+    assert!(server.set_acl("/a/b", &acl, Some(1)).is_err());
+    let unchanged = Precondition::unchanged_since(&server.node("/a/b").unwrap().stat);
+    server.set_acl("/a/b", &acl, unchanged.version(0)).unwrap();
+    server.set_data("/a/b", "two", unchanged).unwrap();
+    assert!(server.set_acl("/a/b", &acl, unchanged).is_err());
+    assert_eq!(server.delete_recursively("/a", None, None), Ok(2));
 }
 
 #[test]

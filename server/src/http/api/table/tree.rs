@@ -4,7 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Control, Field, Kind, PAGE, View, delete, get, post, put};
-use crate::{ControlError, Precondition};
+use crate::{ControlError, NodeData, Precondition};
 
 /// A node's place among its parent's children, from 0.
 #[derive(Serialize, ToSchema)]
@@ -61,10 +61,12 @@ pub fn controls() -> Vec<Control> {
             .with(flag("ranked", "Put the closest matches first"))
             .returns(View::Search, |controls, input| {
                 let (text, limit) = (input.text("text")?, input.get::<Option<_>>("limit")?);
-                match input.flag("ranked")? {
-                    true => controls.search_ranked(&text, limit.unwrap_or(PAGE)),
-                    false => controls.search(&text, limit.unwrap_or(PAGE)),
+                let is_ranked = input.flag("ranked")?;
+                let mut matches = controls.search(&text, limit.unwrap_or(PAGE))?;
+                if !is_ranked {
+                    matches.paths.sort_unstable();
                 }
+                Ok(matches)
             }),
         post("/api/tree", "create_node")
             .command("create")
@@ -73,8 +75,11 @@ pub fn controls() -> Vec<Control> {
             .with(Field::optional("data", Kind::Data, "The data"))
             .with(flag("parents", "Also create the nodes above it that are missing"))
             .does(|controls, input| {
-                let (path, parents) = (input.text("path")?, input.flag("parents")?);
-                controls.create_node_with(&path, input.data.as_deref(), parents)
+                let (path, data) = (input.text("path")?, node_data(input.data.as_deref()));
+                match input.flag("parents")? {
+                    true => controls.create_recursively(&path, data),
+                    false => controls.create_node(&path, data),
+                }
             }),
         put("/api/tree", "set_data")
             .command("set")
@@ -83,7 +88,8 @@ pub fn controls() -> Vec<Control> {
             .with(Field::required("data", Kind::Data, "The data"))
             .with_query::<Precondition>()
             .does(|controls, input| {
-                controls.set_data_if(&input.text("path")?, input.data.as_deref(), input.gather()?)
+                let (path, data) = (input.text("path")?, node_data(input.data.as_deref()));
+                controls.set_data(&path, data, input.gather::<Precondition>()?)
             }),
         put("/api/tree/acl", "set_acl")
             .about("Replace a node's ACL")
@@ -101,7 +107,8 @@ pub fn controls() -> Vec<Control> {
                 let acl: Vec<String> = input.get("acl")?;
                 let seen: Option<_> = input.get("fingerprint")?;
                 let only_if = seen.map(Precondition::fingerprint).unwrap_or_default();
-                controls.set_acl_if(&input.text("path")?, &acl, input.get("version")?, only_if)
+                let (path, version) = (input.text("path")?, input.get::<Option<_>>("version")?);
+                controls.set_acl(&path, &acl, version.map_or(only_if, |it| only_if.version(it)))
             }),
         delete("/api/tree", "delete_node")
             .command("delete")
@@ -115,10 +122,10 @@ pub fn controls() -> Vec<Control> {
                 "Only with at most this many below",
             ))
             .does(|controls, input| {
-                let (path, only_if) = (input.text("path")?, input.gather()?);
+                let (path, only_if) = (input.text("path")?, input.gather::<Precondition>()?);
                 match (input.flag("recursive")?, input.get("maxDescendants")?) {
                     (true, max) => controls.delete_recursively(&path, only_if, max).map(drop),
-                    (false, None) => controls.delete_node_if(&path, only_if),
+                    (false, None) => controls.delete_node(&path, only_if),
                     _ => Err(ControlError::Invalid("maxDescendants: needs recursive".into())),
                 }
             }),
@@ -134,4 +141,8 @@ pub fn controls() -> Vec<Control> {
                 }
             }),
     ]
+}
+
+fn node_data(bytes: Option<&[u8]>) -> NodeData {
+    bytes.map_or(NodeData::NULL, NodeData::from)
 }
