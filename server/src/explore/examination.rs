@@ -20,6 +20,9 @@ const SLOW: Duration = Duration::from_secs(30);
 const RUNS_IN_VAIN: usize = 20;
 /// Runs with the real timing may take a minute each.
 const REAL_RUNS_MAX: usize = 6;
+/// So many of them must pass before short sessions are taken for the cause.
+const REAL_RUNS_FEWEST: usize = 3;
+const CONTROLS_MAX: usize = 60;
 const LAST_PATIENCE_MIN: Duration = Duration::from_secs(20);
 
 type Result<T> = std::result::Result<T, ExploreError>;
@@ -55,6 +58,13 @@ impl Tally {
         if self.is_steady() { 1 } else { (3 * self.runs).div_ceil(self.failed) }
     }
 
+    /// So many clean runs would most likely show the failure, if it came as often with no fault. The
+    /// first failure is left out, since the plan was picked for it.
+    fn controls_needed(self) -> usize {
+        let needed = (3 * self.runs).checked_div(self.failed - 1).unwrap_or(0);
+        needed.min(CONTROLS_MAX).max(self.runs)
+    }
+
     fn add(&mut self, has_failed: bool) {
         self.failed += usize::from(has_failed);
         self.runs += 1;
@@ -74,21 +84,22 @@ impl Examination<'_, '_> {
             && let Some(plan) = self.with_real_timing(&suspect, kind)
         {
             let Some(record) = self.search.run_to_its_end(&plan)? else { return Ok(None) };
-            if record.has_passed() && record.have_all_fired() {
+            if record.has_passed() && record.have_all_fired() && is_explained(&suspect, &record) {
                 return Ok(Some(false_alarm(&suspect)));
             }
         }
         let suspect = self.shrink(suspect)?;
-        let Some((mut record, mut tally)) = self.repeat(suspect, kind)? else { return Ok(None) };
-        // The first run had little patience, so it proves no hang.
-        if tally.failed == 1 && record.outcome.ending == Ending::Unfinished {
+        let Some((mut record, mut tally, is_only_slow)) = self.repeat(suspect, kind)? else {
+            return Ok(None);
+        };
+        if is_only_slow {
             return Ok(Some(Verdict::FalseAlarm(FalseAlarm::SlowRun)));
         }
         let mut kind = if tally.failed == 1 { FindingKind::Flaky } else { kind };
         if kind != FindingKind::Flaky
             && let Some(plan) = self.with_real_timing(&record, kind)
         {
-            let mut tries = tally.runs_to_meet_it().min(REAL_RUNS_MAX);
+            let mut tries = tally.runs_to_meet_it().clamp(REAL_RUNS_FEWEST, REAL_RUNS_MAX);
             for runs_left in (0..REAL_RUNS_MAX).rev() {
                 let Some(real) = self.search.run_to_its_end(&plan)? else { return Ok(None) };
                 let (real_kind, is_judged) = (self.kind_of(&real), is_judged(&real));
@@ -97,15 +108,20 @@ impl Examination<'_, '_> {
                 tries -= usize::from(real.have_all_fired());
                 match real_kind {
                     Some(real_kind) => (record, kind) = (real, real_kind),
+                    None if is_judged && was_only_slow(&record, &real) => {
+                        return Ok(Some(false_alarm(&record)));
+                    }
                     None if tries > 0 && runs_left > 0 => continue,
-                    None if is_judged => return Ok(Some(false_alarm(&record))),
+                    None if is_judged && record.were_sessions_cut() => {
+                        return Ok(Some(false_alarm(&record)));
+                    }
                     None => kind = FindingKind::Flaky,
                 }
                 break;
             }
         }
         // A test that fails now and then by itself must not have that blamed on a fault.
-        let controls = if tally.is_steady() { 1 } else { tally.runs };
+        let controls = if tally.is_steady() { 1 } else { tally.controls_needed() };
         (0..controls).try_for_each(|_| self.search.check_control())?;
         record.plan.runs =
             (!tally.is_steady()).then(|| (2 * tally.runs_to_meet_it()).min(RUNS_MAX));
@@ -125,16 +141,16 @@ impl Examination<'_, '_> {
         Ok(record)
     }
 
-    /// Runs the plan until it is clear how often it fails in this way. Gives the last such failure.
-    fn repeat(&self, mut last: Record, kind: FindingKind) -> Result<Option<(Record, Tally)>> {
+    /// Runs the plan until it is clear how often it fails in this way. Gives the last such failure,
+    /// and whether it was a hang that more patience has cured.
+    fn repeat(&self, mut last: Record, kind: FindingKind) -> Result<Option<(Record, Tally, bool)>> {
         let (started, mut tally) = (Instant::now(), Tally::ONCE);
         let (mut plan, short_pause_ms) = (last.plan.unhurried(), last.plan.pause_ms);
         let fewest = RUNS_FEWEST - usize::from(self.with_real_timing(&last, kind).is_some());
         loop {
             let Some(record) = self.search.run_to_its_end(&plan)? else { return Ok(None) };
             let has_failed = self.kind_of(&record) == Some(kind);
-            let is_only_slow =
-                kind == FindingKind::Hang && record.has_passed() && record.length > last.length;
+            let is_only_slow = tally.failed == 1 && was_only_slow(&last, &record);
             tally.add(has_failed);
             match has_failed {
                 true => last = record,
@@ -149,7 +165,7 @@ impl Examination<'_, '_> {
                 _ => failed >= RUNS_FEWEST && time > SLOW,
             };
             if is_clear {
-                return Ok(Some((last, tally)));
+                return Ok(Some((last, tally, is_only_slow)));
             }
         }
     }
@@ -169,6 +185,17 @@ impl Examination<'_, '_> {
         let kind = Symptom::of(record).filter(|_| record.have_all_fired())?.kind;
         self.search.options.reports(kind).then_some(kind)
     }
+}
+
+/// A run that passes quickly does not show that the one which hung only needed more time.
+fn was_only_slow(failed: &Record, again: &Record) -> bool {
+    failed.outcome.ending == Ending::Unfinished
+        && again.has_passed()
+        && again.length > failed.length
+}
+
+fn is_explained(failed: &Record, passed: &Record) -> bool {
+    failed.were_sessions_cut() || was_only_slow(failed, passed)
 }
 
 fn is_judged(record: &Record) -> bool {

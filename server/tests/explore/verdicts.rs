@@ -115,6 +115,21 @@ fn one_crash_is_one_hang() {
 }
 
 #[test]
+fn a_hang_is_not_cleared_by_runs_that_pass_quickly() {
+    static HAS_HUNG: AtomicBool = AtomicBool::new(false);
+    let hangs_once = |server: &Server| {
+        if is_hit(server) && !HAS_HUNG.swap(true, SeqCst) {
+            loop {
+                thread::park();
+            }
+        }
+    };
+    let short_sessions = Config::default().set("tickTime", "50").unwrap();
+    let explorer = disconnects().config(short_sessions).hang_after(Duration::from_secs(3));
+    assert!(unfinished(explorer.run(hangs_once)).contains("not be confirmed"));
+}
+
+#[test]
 fn a_finding_has_the_timeline_of_its_own_test() {
     let two_tests = |server: &Server| {
         let has_failed = is_hit(server);
