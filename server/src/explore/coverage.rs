@@ -31,6 +31,8 @@ pub(super) struct Coverage {
     points: PointCounts,
     /// The plans of the first pass that have not been run.
     first_pass_left: usize,
+    /// Those under which the test skipped itself, or ran out of its own time.
+    first_pass_unjudged: usize,
     /// The points that both clean runs had, and that no fault has met yet.
     needed_points: BTreeSet<usize>,
     covered_points: BTreeSet<usize>,
@@ -68,6 +70,8 @@ impl Coverage {
     pub fn count(&mut self, task: &Task, result: Result<(), Miss>) {
         self.tried += 1;
         self.first_pass_left -= usize::from(task.is_first_pass);
+        self.first_pass_unjudged +=
+            usize::from(task.is_first_pass && matches!(result, Err(Miss::Skipped(_))));
         // A fault that the test is too short for cannot happen to it, so its point needs no other.
         if let (Ok(()) | Err(Miss::EndedFirst), Some(point)) = (&result, task.point) {
             self.needed_points.remove(&point);
@@ -93,6 +97,8 @@ impl Coverage {
             format!("the search ended with {} of it left", plural(self.first_pass_left, "plan"))
         } else if self.points.past_limits > 0 {
             "the test sends more than a search can keep".into()
+        } else if self.first_pass_unjudged > 0 {
+            format!("the test gave no verdict on {}", plural(self.first_pass_unjudged, "plan"))
         } else if !self.needed_points.is_empty() {
             format!("{} met no fault", plural(self.needed_points.len(), "point"))
         } else if self.covered_points.is_empty() {

@@ -142,7 +142,7 @@ fn a_skip_is_no_pass() {
 
     let verdict = explore(&[], when_hit(json!({"failure": {"timeout": true}})));
     assert!(verdict["report"].as_str().unwrap().contains("its own timeout left no room"));
-    assert_eq!(verdict["exit"], 0);
+    assert_eq!(verdict["exit"], 3);
 
     let verdict = explore(&[], |run| match run["faults"].as_bool().unwrap() {
         true => json!({"skipped": "no server"}),
