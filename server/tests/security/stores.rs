@@ -1,5 +1,6 @@
 //! Key stores and trust stores, as users have them.
 
+use der::{Any, Decode, Encode, Tag};
 use rcgen::{CustomExtension, IsCa};
 use zoolet::Server;
 
@@ -89,6 +90,18 @@ fn an_authority_may_have_what_the_standard_frowns_on() {
     for kind in KINDS {
         check_serves(&site, kind, &[]);
     }
+}
+
+#[test]
+fn an_ec_key_may_lack_its_public_half_as_keytool_writes_it() {
+    let site = Site::new();
+    let mut info = Vec::<Any>::from_der(site.server.key.serialized_der()).unwrap();
+    let mut key = Vec::<Any>::from_der(info[2].value()).unwrap();
+    key.pop();
+    info[2] = Any::new(Tag::OctetString, key.to_der().unwrap()).unwrap();
+    let bare = info.to_der().unwrap();
+    let text = pem::encode(&pem::Pem::new("PRIVATE KEY", bare)) + &site.server.certificate_pem();
+    check_serves(&site, "pem", &[("ssl.keyStore.location", &site.file("bare.pem", text))]);
 }
 
 #[test]

@@ -9,9 +9,12 @@ mod trust;
 
 use std::sync::Arc;
 
+use der::asn1::OctetString;
 use der::{Decode, Encode};
+use pkcs12::safe_bag::PrivateKeyInfo;
 pub use rustls;
 use rustls::crypto::{CryptoProvider, ring};
+use rustls::pki_types::PrivateKeyDer;
 use rustls::server::WebPkiClientVerifier;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::version::{TLS12, TLS13};
@@ -19,6 +22,7 @@ use rustls::{
     ALL_VERSIONS, ClientConfig, ServerConfig, ServerConnection, SupportedCipherSuite,
     SupportedProtocolVersion,
 };
+use sec1::EcPrivateKey;
 
 use self::certificate::Certificate;
 use self::client_verifier::ClientVerifier;
@@ -109,17 +113,29 @@ fn trust(config: &TlsConfig, provider: &CryptoProvider) -> Result<Trust, Securit
 
 fn certified_key(store: Store, provider: &CryptoProvider) -> Result<CertifiedKey, Cause> {
     let entry = store.keys.into_iter().next().ok_or("it holds no private key")?;
-    let key = provider.key_provider.load_private_key(entry.key?).map_err(
+    let key = entry.key?;
+    let leaf = entry.chain.first().ok_or("it holds no certificate for its key")?;
+    let leaf = Certificate::from_der(leaf).map_err(|_| BAD_CERTIFICATE)?;
+    let key = with_public_half(&key, leaf.key()).unwrap_or(key);
+    let key = provider.key_provider.load_private_key(key).map_err(
         |_| "its key is not RSA of 2048 to 4096 bits, ECDSA on P-256 or P-384, or Ed25519",
     )?;
     // rustls has this check too, but not for the version 1 certificates that OpenSSL long made.
-    let leaf = entry.chain.first().ok_or("it holds no certificate for its key")?;
-    let leaf = Certificate::from_der(leaf).map_err(|_| BAD_CERTIFICATE)?;
     let key_info = leaf.signed.key_info.to_der()?;
     if key.public_key().is_some_and(|public| *public != *key_info) {
         return Err("its first certificate does not belong to its key".into());
     }
     Ok(CertifiedKey::new(entry.chain, key))
+}
+
+/// keytool writes an EC key without its public half, which `ring` needs. `None` for any other key.
+fn with_public_half(key: &PrivateKeyDer<'_>, public: &[u8]) -> Option<PrivateKeyDer<'static>> {
+    let mut info = PrivateKeyInfo::from_der(key.secret_der()).ok()?;
+    let bare = EcPrivateKey::from_der(info.private_key.as_bytes()).ok();
+    let whole =
+        EcPrivateKey { public_key: Some(public), ..bare.filter(|key| key.public_key.is_none())? };
+    info.private_key = OctetString::new(whole.to_der().ok()?).ok()?;
+    Some(PrivateKeyDer::Pkcs8(info.to_der().ok()?.into()))
 }
 
 /// Like the list of suites, this one says what is allowed, so offering less of it honours it.
