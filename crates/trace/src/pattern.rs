@@ -13,6 +13,15 @@ const FAMILIES: [&[OpCode]; 3] = [
     &[OpCode::SET_WATCHES, OpCode::SET_WATCHES2],
 ];
 
+/// What a fault can meet.
+#[derive(Clone, Copy)]
+pub enum Message<'a> {
+    Handshake,
+    Request(&'a Request<'a>),
+    /// With its path.
+    Event(&'a str),
+}
+
 /// One operation, or the family that it heads.
 #[derive(Clone, Copy, Debug)]
 pub struct OpPattern(OpCode);

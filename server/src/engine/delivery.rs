@@ -3,13 +3,14 @@
 use bytes::Bytes;
 use zoolet_protocol::{Encode, SessionId, Zxid, frame};
 use zoolet_state::{Change, ConnectionId, Effects, Now, Txn};
+use zoolet_trace::pattern::Message;
 use zoolet_trace::{Event, EventKind, Fate, FaultAction, Injected, Trace};
 
 use super::connections::{ConnectionState, Connections, Phase};
 use super::gate::Gate;
 use super::log::Log;
 use super::stats::Totals;
-use crate::faults::{Message, Treatment};
+use crate::faults::Treatment;
 
 /// The parts of the [`Core`](super::Core) that output goes to, for one step of the state machine.
 pub(crate) struct Delivery<'a> {

@@ -7,8 +7,9 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Once, mpsc};
 use std::thread;
 
-use super::run::{Ending, Outcome, Run, Test};
-use super::thrown::Thrown;
+use zoolet_explore::{Ending, Outcome, Thrown};
+
+use super::run::{Run, Test};
 use crate::Server;
 
 thread_local! {

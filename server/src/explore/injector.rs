@@ -5,12 +5,11 @@
 
 use std::time::{Duration, Instant};
 
+use zoolet_explore::{FaultKind, Firing, Plan, PlannedFault, long_fault_length};
 use zoolet_protocol::SessionId;
 use zoolet_state::Lag;
 
-use super::plan::{FaultKind, Plan, PlannedFault};
-use super::probe::{Firing, SharedProbe};
-use super::run::duration_of;
+use super::probe::{SharedProbe, duration_of};
 use super::servers::Servers;
 use crate::controls::Controls;
 use crate::engine::Core;
@@ -26,12 +25,6 @@ const PAUSES_MAX: u32 = 10;
 const BACKOFF_MAX: Duration = Duration::from_secs(10);
 /// Stands in for the timeout of a client that has no session.
 const TIMEOUT_WITHOUT_SESSION: Duration = Duration::from_secs(2);
-
-/// How long `long-disconnect` and `silence` last. Clients give a session up after one timeout and
-/// up to two thirds of another.
-pub(super) fn long_fault_length(timeout: Duration) -> Duration {
-    timeout * 5 / 2
-}
 
 /// Carries out the plan's fault at `index`, if its message comes. Every wait ends when the server
 /// stops. Controls fail only where a session has ended meanwhile, so their errors are passed over.
@@ -73,6 +66,7 @@ impl Injector<'_> {
             FaultKind::Lag => self.lag(),
             FaultKind::Failover => self.failover(),
             FaultKind::Election => self.wait_for_return(),
+            kind => unreachable!("{kind} has no arm here"),
         }
     }
 

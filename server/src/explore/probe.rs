@@ -6,12 +6,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
+use zoolet_explore::{Class, Counter, FaultKind, Firing, Plan, PlannedFault, Step, When};
 use zoolet_protocol::{ErrorCode, SessionId};
 use zoolet_trace::{Event, EventKind, FaultAction};
 
-use super::plan::{FaultKind, Plan, PlannedFault, When};
-use super::point::{Class, Counter, Step};
-use super::run::duration_of;
 use super::timeline::Timeline;
 use crate::engine::gate::{Interceptor, Reaction};
 use crate::faults::{Interruption, Subject, Verdict};
@@ -72,24 +70,6 @@ pub(super) struct ArmedFault {
     /// How long its client may wait before it tries again, which is about as long as it was cut off.
     pub backoff: Duration,
     pub ended: Option<Instant>,
-}
-
-/// Where a fault began, and what came of it.
-#[derive(Clone, Debug)]
-pub(super) struct Firing {
-    pub step: Step,
-    /// The step's place in the run.
-    pub index: usize,
-    pub instant: Instant,
-    /// The message's place in its server's trace.
-    pub seq: u64,
-    pub sessions_opened: usize,
-    /// The timeout that the fault goes by.
-    pub timeout: Duration,
-    /// False while a fault that must outlast a timeout has not.
-    pub has_played_out: bool,
-    /// Whether a program has made a request of that server since.
-    pub is_followed_by_request: bool,
 }
 
 impl SharedProbe {
@@ -169,7 +149,13 @@ impl Tap {
 impl Interceptor for Tap {
     fn screen(&mut self, subject: &Subject<'_>) -> Option<Reaction> {
         let mut probe = self.probe.lock();
-        let step = Step::of(subject, self.server, self.is_ensemble, probe.started.elapsed())?;
+        let step = Step::of(
+            subject.session,
+            subject.message,
+            self.server,
+            self.is_ensemble,
+            probe.started.elapsed(),
+        )?;
         let barrier = probe.faults.iter().find_map(|fault| fault.barrier_for(&step));
         if barrier.is_none() {
             probe.note_passage(&step);
@@ -308,4 +294,8 @@ impl ArmedFault {
         let action = if is_held { FaultAction::Hold } else { FaultAction::DropRequest };
         self.bars(step.server, step.session).then_some(action)
     }
+}
+
+pub(super) fn duration_of(ms: i32) -> Duration {
+    Duration::from_millis(ms.unsigned_abs().into())
 }

@@ -4,17 +4,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{io, mem, thread};
 
-use zoolet_protocol::SessionId;
+use zoolet_explore::{Ending, ExploreError, Limits, Outcome, Plan, Progress, Record, Runner};
 
-use super::ExploreError;
 use super::injector::inject;
-use super::plan::Plan;
-use super::point::Step;
-use super::probe::Firing;
 use super::servers::{Servers, on_free_ports};
-use super::thrown::Thrown;
-use crate::engine::clock::millis;
-use crate::{Config, JournalEntry, Server};
+use crate::{Config, Server};
 
 /// How soon a run sees that the exploration has been cut short.
 const WAIT_MAX: Duration = Duration::from_millis(100);
@@ -33,53 +27,6 @@ pub trait Test: Sync {
     fn is_interrupted(&self) -> bool {
         false
     }
-}
-
-/// How far the search is.
-#[derive(Clone, Copy, Debug)]
-pub struct Progress {
-    /// The plans that have been run.
-    pub tried: usize,
-    /// All that are known so far.
-    pub planned: usize,
-    /// The findings so far.
-    pub found: usize,
-}
-
-/// What came of a test.
-#[derive(Clone, Debug)]
-pub struct Outcome {
-    /// How it ended.
-    pub ending: Ending,
-    /// What it failed with, or where it hung, if that is known.
-    pub thrown: Option<Thrown>,
-    /// The end of what it printed, or the message that it failed with.
-    pub output: String,
-}
-
-/// How a test ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Ending {
-    /// With success.
-    Passed,
-    /// With an exception or a panic.
-    Failed,
-    /// With this exit code, which is not 0.
-    Exited(i32),
-    /// With no verdict, for this reason.
-    Skipped(String),
-    /// By a timeout of its own.
-    TimedOut,
-    /// It was still running when its time was up.
-    Unfinished,
-}
-
-/// When a run is ended.
-#[derive(Clone, Copy)]
-pub(super) struct Limits<'a> {
-    /// For a test whose usual length is not known yet. Until then, any sign of life is progress.
-    pub length_max: Option<Duration>,
-    pub is_cut_short: &'a dyn Fn() -> bool,
 }
 
 /// What a test is given.
@@ -125,83 +72,45 @@ impl Run<'_> {
     }
 }
 
-/// All that is known of a run that has ended.
-#[derive(Debug)]
-pub(super) struct Record {
-    pub plan: Plan,
-    pub outcome: Outcome,
-    pub length: Duration,
-    pub steps: Vec<Step>,
-    pub step_count: usize,
-    pub sessions: Vec<SessionId>,
-    pub longest_timeout: Duration,
-    /// For each fault of the plan.
-    pub firings: Vec<Option<Firing>>,
-    /// What the server of the last fault saw around its faults.
-    pub journal: Vec<JournalEntry>,
+/// Gives each run of a test its own servers.
+pub(super) struct OnFreshServers<'a> {
+    pub test: &'a dyn Test,
+    pub config: &'a Config,
 }
 
-impl Record {
-    pub fn has_passed(&self) -> bool {
-        self.outcome.ending == Ending::Passed
+impl Runner for OnFreshServers<'_> {
+    fn run(&self, plan: &Plan, limits: Limits<'_>) -> Result<Option<Record>, ExploreError> {
+        let Self { test, config } = *self;
+        let servers = Servers::new(plan);
+        let (_started, server) = servers.start(on_free_ports(config), Arc::clone)?;
+        let run = Run { server, servers, plan, limits };
+        let servers = &*run.servers;
+        thread::scope(|scope| {
+            let start = |index| {
+                thread::Builder::new()
+                    .spawn_scoped(scope, move || inject(servers, plan, index))
+                    .map(drop)
+            };
+            let outcome = (0..plan.faults.len()).try_for_each(start).and_then(|()| test.run(&run));
+            let record = outcome.map(|outcome| record(servers, plan, outcome));
+            servers.end_run()?;
+            let mut record = record?;
+            let server = record.last_firing().map(|firing| firing.step.server);
+            let timeline = server.and_then(|it| servers.probe.lock().timelines.remove(&it));
+            record.journal = timeline.unwrap_or_default().into_entries();
+            let is_cut_short =
+                record.outcome.ending == Ending::Unfinished && (limits.is_cut_short)();
+            Ok((!is_cut_short).then_some(record))
+        })
     }
 
-    pub fn has_failed(&self) -> bool {
-        !matches!(self.outcome.ending, Ending::Passed | Ending::Skipped(_))
+    fn show_progress(&self, progress: Progress) {
+        self.test.show_progress(progress);
     }
 
-    pub fn have_all_fired(&self) -> bool {
-        self.firings.iter().all(Option::is_some)
+    fn is_interrupted(&self) -> bool {
+        self.test.is_interrupted()
     }
-
-    pub fn have_all_played_out(&self) -> bool {
-        self.firings.iter().all(|it| it.as_ref().is_some_and(|firing| firing.has_played_out))
-    }
-
-    pub fn last_firing(&self) -> Option<&Firing> {
-        self.firings.iter().flatten().max_by_key(|firing| firing.index)
-    }
-
-    /// Whether a client may have been granted less than the test's own server would grant.
-    pub fn were_sessions_cut(&self) -> bool {
-        self.plan.session_timeout_ms.is_some_and(|ms| whole_ms(self.longest_timeout) >= ms)
-    }
-
-    /// Leaves only the faults that fired in the plan.
-    pub fn forget_unfired(&mut self) {
-        let mut firings = self.firings.iter();
-        self.plan.faults.retain(|_| firings.next().is_some_and(Option::is_some));
-        self.firings.retain(Option::is_some);
-    }
-}
-
-/// `None` if the run was cut short.
-pub(super) fn run(
-    test: &dyn Test,
-    config: &Config,
-    plan: &Plan,
-    limits: Limits<'_>,
-) -> Result<Option<Record>, ExploreError> {
-    let servers = Servers::new(plan);
-    let (_started, server) = servers.start(on_free_ports(config), Arc::clone)?;
-    let run = Run { server, servers, plan, limits };
-    let servers = &*run.servers;
-    thread::scope(|scope| {
-        let start = |index| {
-            thread::Builder::new()
-                .spawn_scoped(scope, move || inject(servers, plan, index))
-                .map(drop)
-        };
-        let outcome = (0..plan.faults.len()).try_for_each(start).and_then(|()| test.run(&run));
-        let record = outcome.map(|outcome| record(servers, plan, outcome));
-        servers.end_run()?;
-        let mut record = record?;
-        let server = record.last_firing().map(|firing| firing.step.server);
-        let timeline = server.and_then(|it| servers.probe.lock().timelines.remove(&it));
-        record.journal = timeline.unwrap_or_default().into_entries();
-        let is_cut_short = record.outcome.ending == Ending::Unfinished && (limits.is_cut_short)();
-        Ok((!is_cut_short).then_some(record))
-    })
 }
 
 fn record(servers: &Servers, plan: &Plan, mut outcome: Outcome) -> Record {
@@ -222,12 +131,4 @@ fn record(servers: &Servers, plan: &Plan, mut outcome: Outcome) -> Record {
         firings: probe.faults.iter().map(|fault| fault.firing.clone()).collect(),
         journal: Vec::new(),
     }
-}
-
-pub(super) fn whole_ms(duration: Duration) -> u64 {
-    millis(duration).unsigned_abs()
-}
-
-pub(super) fn duration_of(ms: i32) -> Duration {
-    Duration::from_millis(ms.unsigned_abs().into())
 }

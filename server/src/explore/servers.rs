@@ -8,9 +8,8 @@ use std::thread;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use zoolet_explore::{ExploreError, Plan};
 
-use super::ExploreError;
-use super::plan::Plan;
 use super::probe::{SharedProbe, Tap};
 use crate::{Config, Controls, Server};
 
@@ -19,6 +18,13 @@ const RUNNING_MAX: usize = 64;
 const ENSEMBLE_MIN: usize = 3;
 const PORTS_REMEMBERED: usize = 2000;
 const STARTS_MAX: usize = 10;
+
+#[doc(hidden)]
+impl From<crate::Error> for ExploreError {
+    fn from(error: crate::Error) -> Self {
+        Self::Server(error.into())
+    }
+}
 
 /// The servers of one run.
 pub struct Servers {

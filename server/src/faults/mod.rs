@@ -6,6 +6,6 @@ mod rules;
 mod verdict;
 
 pub use fault::{Fault, FaultRule};
-pub(crate) use rule::{Message, Subject};
+pub(crate) use rule::Subject;
 pub(crate) use rules::Rules;
 pub(crate) use verdict::{Interruption, Treatment, Verdict};

@@ -1,7 +1,7 @@
 //! One rule: checking what its user wrote, and matching it against messages.
 
 use zoolet_protocol::{ErrorCode, OpCode, Request, SessionId};
-use zoolet_trace::pattern::{OpPattern, PathPattern, inner_operations};
+use zoolet_trace::pattern::{Message, OpPattern, PathPattern, inner_operations};
 use zoolet_trace::{FaultAction, Injected};
 
 use super::fault::{Fault, FaultRule, When};
@@ -20,14 +20,6 @@ pub(crate) struct Subject<'a> {
     pub nth_session: Option<u64>,
     pub endpoint: usize,
     pub message: Message<'a>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Message<'a> {
-    Handshake,
-    Request(&'a Request<'a>),
-    /// With its path.
-    Event(&'a str),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use zoolet_protocol::{ConnectRequest, OpCode, Reader, RequestHeader, SessionId, frame};
 use zoolet_state::{Call, ConnectionId, Outcome, Role, decode};
+use zoolet_trace::pattern::Message;
 
 use super::Core;
 use super::incoming::{Incoming, Stop};
 use crate::engine::connections::Phase;
 use crate::engine::endpoints::EndpointState;
-use crate::faults::{Interruption, Message, Treatment, Verdict};
+use crate::faults::{Interruption, Treatment, Verdict};
 
 /// A batch ends here, so that other connections get their turn.
 const BATCH_REQUESTS_MAX: usize = 256;

@@ -13,6 +13,7 @@ use foldhash::HashMap;
 use zoolet_protocol::SessionId;
 use zoolet_state::ConnectionId;
 use zoolet_trace::FaultAction;
+use zoolet_trace::pattern::Message;
 
 pub(crate) use self::held::NO_RULE;
 pub use self::held::{Held, HeldKind};
@@ -20,7 +21,7 @@ pub(super) use self::held::{HeldItem, HeldItems, HeldReply, HeldRequest};
 pub(crate) use self::interceptor::{Interceptor, Reaction};
 use super::connections::ConnectionState;
 use super::endpoints::Endpoint;
-use crate::faults::{Interruption, Message, Rules, Subject, Verdict};
+use crate::faults::{Interruption, Rules, Subject, Verdict};
 
 #[derive(Debug, Default)]
 pub(crate) struct Gate {

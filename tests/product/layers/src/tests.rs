@@ -1,13 +1,9 @@
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
 
 use super::circles;
-
-/// The one module that still has circles. It has none with the modules around it.
-const KNOWN: &str = "explore";
 
 /// The root file of every library, binary, test and example.
 fn workspace_roots() -> Vec<String> {
@@ -35,17 +31,10 @@ fn circles_among(files: &[(&str, &str)]) -> Vec<String> {
 fn no_crate_of_the_workspace_has_a_circle() {
     let roots = workspace_roots();
     assert!(roots.len() > 1, "{roots:?}");
-    let (mut found, mut has_known) = (Vec::new(), false);
-    for root in roots {
-        let is_server = Path::new(&root).ends_with("server/src/lib.rs");
-        for edge in circles(root.as_ref()) {
-            match is_server && edge.split(" -> ").all(|end| end.starts_with(KNOWN)) {
-                true => has_known = true,
-                false => found.push(format!("{root}: {edge}")),
-            }
-        }
-    }
-    assert!(has_known, "{KNOWN} has no circles any more, so drop its exception");
+    let of = |root: &String| {
+        circles(root.as_ref()).into_iter().map(|edge| format!("{root}: {edge}")).collect::<Vec<_>>()
+    };
+    let found: Vec<_> = roots.iter().flat_map(of).collect();
     assert!(found.is_empty(), "these imports lead in a circle:\n{}", found.join("\n"));
 }
 

@@ -2,11 +2,14 @@
 //!
 //! The kind of a failure comes from typed facts alone. Its text only groups it with its like.
 
-use super::finding::FindingKind;
-use super::plan::FaultKind;
-use super::point::mask;
-use super::run::{Ending, Outcome, Record};
-use super::thrown::Thrown;
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::plan::FaultKind;
+use crate::point::mask;
+use crate::record::{Ending, Outcome, Record};
+use crate::thrown::Thrown;
 
 /// `EX_TEMPFAIL`, with which a command says that it passes a connection or session error on.
 const EXIT_PASSED_ON: i32 = 75;
@@ -31,9 +34,35 @@ const TRAILERS: [&str; 14] = [
     "BUILD FAILED",
 ];
 
+/// How a test failed, gravest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum FindingKind {
+    /// It failed with something other than the error that the fault gave it.
+    WrongResult,
+    /// It did not end, though the fault had.
+    Hang,
+    /// It failed with the connection or session error that the fault gave it.
+    PassedOn,
+    /// It failed, but that could not be confirmed.
+    Flaky,
+}
+
+impl fmt::Display for FindingKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::WrongResult => "wrong result",
+            Self::Hang => "hang",
+            Self::PassedOn => "error passed on",
+            Self::Flaky => "not confirmed",
+        })
+    }
+}
+
 /// Failures with the same symptom are one finding.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Symptom {
+pub(crate) struct Symptom {
     pub kind: FindingKind,
     detail: String,
 }
@@ -66,7 +95,7 @@ impl Symptom {
 
 /// The line that best says why the test failed: the exception, or else the last line that is not a
 /// part of a stack trace.
-pub(super) fn headline(Outcome { thrown, output, .. }: &Outcome) -> Option<&str> {
+pub(crate) fn headline(Outcome { thrown, output, .. }: &Outcome) -> Option<&str> {
     let is_message = |line: &&str| {
         line.starts_with(|first: char| !first.is_whitespace())
             && !TRAILERS.iter().any(|trailer| line.starts_with(trailer))

@@ -3,12 +3,14 @@
 
 use std::time::{Duration, Instant};
 
-use super::ExploreError;
-use super::finding::{Finding, FindingKind};
-use super::plan::{Plan, RUNS_MAX};
-use super::run::{Ending, Record, whole_ms};
-use super::search::Search;
-use super::symptom::Symptom;
+use crate::coverage::FalseAlarm;
+use crate::error::ExploreError;
+use crate::finding::Finding;
+use crate::options::Options;
+use crate::plan::{Plan, RUNS_MAX, whole_ms};
+use crate::record::{Ending, Record};
+use crate::symptom::{FindingKind, Symptom};
+use crate::tally::Tally;
 
 /// A failure that comes each time is run this often. Past the fewest, runs go on while they are quick.
 const RUNS_FEWEST: usize = 3;
@@ -22,68 +24,32 @@ const RUNS_IN_VAIN: usize = 20;
 const REAL_RUNS_MAX: usize = 6;
 /// So many of them must pass before short sessions are taken for the cause.
 const REAL_RUNS_FEWEST: usize = 3;
-const CONTROLS_MAX: usize = 60;
 const LAST_PATIENCE_MIN: Duration = Duration::from_secs(20);
 
 type Result<T> = std::result::Result<T, ExploreError>;
 
-pub(super) enum Verdict {
+pub(crate) enum Verdict {
     Failure(Box<Finding>),
     FalseAlarm(FalseAlarm),
 }
 
-/// Why a run has failed, although its plan is harmless.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum FalseAlarm {
-    ShortSessions,
-    SlowRun,
-}
-
-/// How many of a plan's runs have failed.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Tally {
-    pub failed: usize,
-    pub runs: usize,
-}
-
-impl Tally {
-    pub const ONCE: Self = Self { failed: 1, runs: 1 };
-
-    pub fn is_steady(self) -> bool {
-        self.failed == self.runs
-    }
-
-    /// In how many runs the failure comes with odds of about 19 to 1.
-    fn runs_to_meet_it(self) -> usize {
-        if self.is_steady() { 1 } else { (3 * self.runs).div_ceil(self.failed) }
-    }
-
-    /// So many clean runs would most likely show the failure, if it came as often with no fault. The
-    /// first failure is left out, since the plan was picked for it.
-    fn controls_needed(self) -> usize {
-        let needed = (3 * self.runs).checked_div(self.failed - 1).unwrap_or(0);
-        needed.min(CONTROLS_MAX).max(self.runs)
-    }
-
-    fn add(&mut self, has_failed: bool) {
-        self.failed += usize::from(has_failed);
-        self.runs += 1;
-    }
-}
-
-pub(super) struct Examination<'s, 'a> {
-    pub search: &'s Search<'a>,
+pub(crate) struct Examination<'a> {
+    pub options: &'a Options,
+    /// Runs a plan to its end, unless the exploration is stopped.
+    pub run: &'a dyn Fn(&Plan) -> Result<Option<Record>>,
+    /// Fails if the test no longer passes with no fault.
+    pub check_control: &'a dyn Fn() -> Result<()>,
     /// Whether a failure like this one has been a false alarm.
     pub expects_false_alarm: bool,
 }
 
-impl Examination<'_, '_> {
+impl Examination<'_> {
     /// `None` if the exploration is stopped before it can be told.
     pub fn examine(&self, suspect: Record, kind: FindingKind) -> Result<Option<Verdict>> {
         if self.expects_false_alarm
             && let Some(plan) = self.with_real_timing(&suspect, kind)
         {
-            let Some(record) = self.search.run_to_its_end(&plan)? else { return Ok(None) };
+            let Some(record) = (self.run)(&plan)? else { return Ok(None) };
             if record.has_passed() && record.have_all_fired() && is_explained(&suspect, &record) {
                 return Ok(Some(false_alarm(&suspect)));
             }
@@ -101,7 +67,7 @@ impl Examination<'_, '_> {
         {
             let mut tries = tally.runs_to_meet_it().clamp(REAL_RUNS_FEWEST, REAL_RUNS_MAX);
             for runs_left in (0..REAL_RUNS_MAX).rev() {
-                let Some(real) = self.search.run_to_its_end(&plan)? else { return Ok(None) };
+                let Some(real) = (self.run)(&plan)? else { return Ok(None) };
                 let (real_kind, is_judged) = (self.kind_of(&real), is_judged(&real));
                 tally.add(real_kind.is_some());
                 // Clients that race may take a path on which the fault does not fire.
@@ -122,7 +88,7 @@ impl Examination<'_, '_> {
         }
         // A test that fails now and then by itself must not have that blamed on a fault.
         let controls = if tally.is_steady() { 1 } else { tally.controls_needed() };
-        (0..controls).try_for_each(|_| self.search.check_control())?;
+        (0..controls).try_for_each(|_| (self.check_control)())?;
         record.plan.runs =
             (!tally.is_steady()).then(|| (2 * tally.runs_to_meet_it()).min(RUNS_MAX));
         Ok(Some(Verdict::Failure(Box::new(Finding::new(record, kind).with_tally(tally)))))
@@ -130,8 +96,8 @@ impl Examination<'_, '_> {
 
     fn shrink(&self, record: Record) -> Result<Record> {
         for plan in record.plan.simplifications() {
-            if plan.faults.iter().all(|fault| self.search.options.tries(fault.kind))
-                && let Some(simpler) = self.search.run_to_its_end(&plan)?
+            if plan.faults.iter().all(|fault| self.options.tries(fault.kind))
+                && let Some(simpler) = (self.run)(&plan)?
                 && simpler.have_all_fired()
                 && Symptom::of(&simpler) == Symptom::of(&record)
             {
@@ -148,7 +114,7 @@ impl Examination<'_, '_> {
         let (mut plan, short_pause_ms) = (last.plan.unhurried(), last.plan.pause_ms);
         let fewest = RUNS_FEWEST - usize::from(self.with_real_timing(&last, kind).is_some());
         loop {
-            let Some(record) = self.search.run_to_its_end(&plan)? else { return Ok(None) };
+            let Some(record) = (self.run)(&plan)? else { return Ok(None) };
             let has_failed = self.kind_of(&record) == Some(kind);
             let is_only_slow = tally.failed == 1 && was_only_slow(&last, &record);
             tally.add(has_failed);
@@ -174,7 +140,7 @@ impl Examination<'_, '_> {
     fn with_real_timing(&self, record: &Record, kind: FindingKind) -> Option<Plan> {
         let mut plan = record.plan.clone();
         plan.session_timeout_ms.take_if(|_| record.were_sessions_cut());
-        if kind == FindingKind::Hang && self.search.options.hang_after.is_none() {
+        if kind == FindingKind::Hang && self.options.hang_after.is_none() {
             plan.hang_after_ms = plan.hang_after_ms.max(whole_ms(LAST_PATIENCE_MIN));
         }
         (plan != record.plan).then_some(plan)
@@ -183,7 +149,7 @@ impl Examination<'_, '_> {
     /// `None` unless the run has met all its faults, and failed in a way that is reported.
     fn kind_of(&self, record: &Record) -> Option<FindingKind> {
         let kind = Symptom::of(record).filter(|_| record.have_all_fired())?.kind;
-        self.search.options.reports(kind).then_some(kind)
+        self.options.reports(kind).then_some(kind)
     }
 }
 

@@ -38,9 +38,9 @@ pub struct Thrown {
     types: Vec<String>,
     /// Whether it is a failed assertion.
     assertion: bool,
-    pub(super) message: String,
+    pub(crate) message: String,
     /// The innermost frame of the test's own code.
-    pub(super) at: Option<String>,
+    pub(crate) at: Option<String>,
 }
 
 impl Thrown {
@@ -61,7 +61,7 @@ impl Thrown {
     }
 
     /// Only `unwrap` names the type of an error. Any other panic is the test's own verdict.
-    pub(super) fn of_panic(message: &str) -> Option<Self> {
+    pub fn of_panic(message: &str) -> Option<Self> {
         let line = message.lines().next().unwrap_or_default();
         // Such as `Client(ConnectionLoss)`. What is in quotes is the program's text.
         let variants = line.strip_prefix(RUST_UNWRAP).and_then(|error| error.split('"').next());

@@ -3,23 +3,23 @@
 
 use std::collections::BTreeMap;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
 
-use super::baseline::{Baseline, check_clean};
-use super::coverage::Coverage;
-use super::examination::{Examination, Verdict};
-use super::finding::{Finding, FindingKind};
-use super::plan::Plan;
-use super::planner::{Planner, Task};
-use super::report::Report;
-use super::run::{Ending, Limits, Progress, Record, Test, run, whole_ms};
-use super::symptom::Symptom;
-use super::{ExploreError, Explorer};
+use crate::baseline::{Baseline, check_clean};
+use crate::coverage::Coverage;
+use crate::error::ExploreError;
+use crate::examination::{Examination, Verdict};
+use crate::finding::Finding;
+use crate::options::{Options, USUAL_LENGTH};
+use crate::plan::{Plan, whole_ms};
+use crate::planner::{Planner, Task};
+use crate::record::{Ending, Record};
+use crate::report::Report;
+use crate::runner::{Limits, Progress, Runner};
+use crate::symptom::{FindingKind, Symptom};
 
-/// With no time limit, plans past the first pass are tried until this much has passed.
-pub(super) const USUAL_LENGTH: Duration = Duration::from_secs(120);
 /// Clients that race may take another path in one run, and the planned one in the next.
 const TRIES: usize = 2;
 /// For a point without which the first pass cannot finish.
@@ -29,16 +29,25 @@ const GROUPS_MAX: usize = 100;
 
 type Result<T> = std::result::Result<T, ExploreError>;
 
-pub(super) fn replay(options: &Explorer, test: &dyn Test, mut plan: Plan) -> Result<Report> {
+/// Searches, or replays the plan of the options. The caller must look at the report's shortfall.
+pub fn explore(options: &Options, runner: &dyn Runner) -> Result<Report> {
+    options.check().map_err(ExploreError::Invalid)?;
+    match &options.replay {
+        Some(plan) => replay(options, runner, plan.clone()),
+        None => search(options, runner),
+    }
+}
+
+fn replay(options: &Options, runner: &dyn Runner, mut plan: Plan) -> Result<Report> {
     let started = Instant::now();
     plan.hang_after_ms = options.hang_after.map_or(plan.hang_after_ms, whole_ms);
     plan.pause_ms = options.pause.map_or(plan.pause_ms, whole_ms);
     plan.session_timeout_ms = options.session_timeout.map(whole_ms).or(plan.session_timeout_ms);
     plan.check().map_err(ExploreError::Invalid)?;
-    let limits = Limits { length_max: None, is_cut_short: &|| test.is_interrupted() };
+    let limits = Limits { length_max: None, is_cut_short: &|| runner.is_interrupted() };
     let (mut has_played_out, mut has_fired, mut unfired) = (false, false, None);
     for _ in 0..plan.runs.unwrap_or(1) {
-        let record = run(test, &options.config, &plan, limits)?.ok_or(ExploreError::Interrupted)?;
+        let record = runner.run(&plan, limits)?.ok_or(ExploreError::Interrupted)?;
         if let Some(index) = record.firings.iter().position(Option::is_none) {
             let (fault, output) = (&plan.faults[index], record.outcome.output);
             let is_in_ensemble = record.steps.iter().any(|step| step.is_in_ensemble);
@@ -60,11 +69,12 @@ pub(super) fn replay(options: &Explorer, test: &dyn Test, mut plan: Plan) -> Res
     Ok(Report::of_replay(plan, has_played_out, Vec::new(), started.elapsed()))
 }
 
-pub(super) fn search(options: &Explorer, test: &dyn Test) -> Result<Report> {
+fn search(options: &Options, runner: &dyn Runner) -> Result<Report> {
     let started = Instant::now();
-    let Baseline { template, clean_runs: [first, second] } = Baseline::learn(options, test)?;
+    let Baseline { template, clean_runs: [first, second] } = Baseline::learn(options, runner)?;
     let control = Plan { session_timeout_ms: None, ..template.unhurried() };
-    let planner = Planner::new(options, template, [&first, &second])?;
+    let planner =
+        Planner::new(options, template, [&first, &second]).map_err(ExploreError::Invalid)?;
     if planner.planned == 0 {
         return Err(ExploreError::Invalid("every fault that fits the test is skipped".into()));
     }
@@ -72,7 +82,7 @@ pub(super) fn search(options: &Explorer, test: &dyn Test) -> Result<Report> {
     drop((first, second));
     let state = State { planner, coverage, groups: BTreeMap::new(), busy: 0, error: None };
     let (state, changed) = (Mutex::new(state), Condvar::new());
-    let search = Search { options, test, started, control, state, changed };
+    let search = Search { options, runner, started, control, state, changed };
     thread::scope(|scope| {
         // If the system has too few threads, fewer runs are under way.
         let start = |_| thread::Builder::new().spawn_scoped(scope, || search.work()).map(drop);
@@ -86,9 +96,9 @@ pub(super) fn search(options: &Explorer, test: &dyn Test) -> Result<Report> {
     Ok(Report::of_search(coverage, findings, started.elapsed()))
 }
 
-pub(super) struct Search<'a> {
-    pub options: &'a Explorer,
-    test: &'a dyn Test,
+struct Search<'a> {
+    options: &'a Options,
+    runner: &'a dyn Runner,
     started: Instant,
     /// Has no fault.
     control: Plan,
@@ -133,7 +143,7 @@ impl Search<'_> {
             let mut state = self.state.lock();
             state.busy -= 1;
             state.error = state.error.take().or(outcome.err());
-            self.test.show_progress(Progress {
+            self.runner.show_progress(Progress {
                 tried: state.coverage.tried,
                 planned: state.planner.planned,
                 found: state.groups.values().filter_map(Group::confirmed).count(),
@@ -167,7 +177,7 @@ impl Search<'_> {
         let mut confirmed = state.groups.values().filter_map(Group::confirmed);
         let has_enough = self.options.is_fail_fast
             && confirmed.any(|finding| finding.kind() != FindingKind::PassedOn);
-        has_enough || state.error.is_some() || self.test.is_interrupted()
+        has_enough || state.error.is_some() || self.runner.is_interrupted()
     }
 
     /// `None` if it is cut short, or not begun.
@@ -175,15 +185,15 @@ impl Search<'_> {
         if is_cut_short() {
             return Ok(None);
         }
-        run(self.test, &self.options.config, plan, Limits { length_max: None, is_cut_short })
+        self.runner.run(plan, Limits { length_max: None, is_cut_short })
     }
 
-    pub fn run_to_its_end(&self, plan: &Plan) -> Result<Option<Record>> {
+    fn run_to_its_end(&self, plan: &Plan) -> Result<Option<Record>> {
         self.run_unless(plan, &|| self.is_stopped(&self.state.lock()))
     }
 
     /// Fails if the test no longer passes with no fault, as when it is flaky or has left a file.
-    pub fn check_control(&self) -> Result<()> {
+    fn check_control(&self) -> Result<()> {
         self.run_to_its_end(&self.control)?.map(check_clean).transpose().map(drop)
     }
 
@@ -246,7 +256,12 @@ impl Search<'_> {
             return Ok(true);
         }
         group.is_first_being_examined = is_first;
-        let examination = Examination { search: self, expects_false_alarm: group.has_false_alarm };
+        let examination = Examination {
+            options: self.options,
+            run: &|plan| self.run_to_its_end(plan),
+            check_control: &|| self.check_control(),
+            expects_false_alarm: group.has_false_alarm,
+        };
         drop(state);
 
         let verdict = examination.examine(suspect, symptom.kind);

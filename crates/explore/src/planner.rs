@@ -10,12 +10,12 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use zoolet_protocol::SessionId;
-
-use super::plan::{FaultKind, Plan, PlannedFault, When, waits_for_timeout};
-use super::point::{Class, Counter, Place, Shape, Step, Vocabulary};
-use super::run::{Record, whole_ms};
-use super::{ExploreError, Explorer};
 use zoolet_trace::pattern::PathPattern;
+
+use crate::options::Options;
+use crate::plan::{FaultKind, Plan, PlannedFault, When, waits_for_timeout, whole_ms};
+use crate::point::{Class, Counter, Place, Shape, Step, Vocabulary};
+use crate::record::Record;
 
 /// Plans past this many are counted, and not kept.
 const QUEUED_MAX: usize = 100_000;
@@ -96,7 +96,7 @@ struct Point<'a> {
 }
 
 /// A plan to try.
-pub(super) struct Task {
+pub(crate) struct Task {
     pub plan: Plan,
     /// The number of its point in the clean run, if it has one fault.
     pub point: Option<usize>,
@@ -105,15 +105,15 @@ pub(super) struct Task {
 
 /// How many messages became points, and what became of the others.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct PointCounts {
+pub(crate) struct PointCounts {
     pub used: usize,
     pub folded: usize,
     pub skipped: usize,
     pub past_limits: usize,
 }
 
-pub(super) struct Planner<'a> {
-    options: &'a Explorer,
+pub(crate) struct Planner<'a> {
+    options: &'a Options,
     skipped_paths: Vec<PathPattern>,
     vocabulary: Vocabulary,
     /// Has no faults, and the timing that every plan gets.
@@ -134,10 +134,10 @@ pub(super) struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(
-        options: &'a Explorer,
+        options: &'a Options,
         template: Plan,
         [first, second]: [&Record; 2],
-    ) -> Result<Self, ExploreError> {
+    ) -> Result<Self, String> {
         let mut planner = Self {
             options,
             skipped_paths: options.skipped_patterns()?,

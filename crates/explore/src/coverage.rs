@@ -3,27 +3,32 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use super::Explorer;
-use super::examination::FalseAlarm;
-use super::finding::printable;
-use super::plan::FaultKind;
-use super::planner::{Planner, PointCounts, Task};
-use super::report::plural;
-use super::run::{Ending, Record};
+use crate::options::Options;
+use crate::plan::FaultKind;
+use crate::planner::{Planner, PointCounts, Task};
+use crate::record::{Ending, Record};
+use crate::text::{plural, printable};
 
 const MISSES_SHOWN: usize = 3;
 
 /// Why a plan that was run has shown nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Miss {
+pub(crate) enum Miss {
     NeverFired,
     /// The test passed before the session had timed out.
     EndedFirst,
     Skipped(String),
 }
 
+/// Why a run has failed, although its plan is harmless.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum FalseAlarm {
+    ShortSessions,
+    SlowRun,
+}
+
 #[derive(Debug, Default)]
-pub(super) struct Coverage {
+pub(crate) struct Coverage {
     pub planned: usize,
     pub tried: usize,
     pub allowed_errors: usize,
@@ -47,7 +52,7 @@ pub(super) struct Coverage {
 }
 
 impl Coverage {
-    pub fn new(options: &Explorer, planner: &Planner<'_>, clean: &Record) -> Self {
+    pub fn new(options: &Options, planner: &Planner<'_>, clean: &Record) -> Self {
         Self {
             points: planner.points,
             first_pass_left: planner.first_pass,

@@ -3,17 +3,18 @@
 use std::thread;
 use std::time::Duration;
 
-use super::plan::Plan;
-use super::run::{Ending, Limits, Record, Test, run, whole_ms};
-use super::search::USUAL_LENGTH;
-use super::{ExploreError, Explorer};
+use crate::error::ExploreError;
+use crate::options::{Options, USUAL_LENGTH};
+use crate::plan::{Plan, whole_ms};
+use crate::record::{Ending, Record};
+use crate::runner::{Limits, Runner};
 
 const HANG_AFTER_MIN: Duration = Duration::from_secs(5);
 const PAUSE_MIN: Duration = Duration::from_millis(10);
 const PAUSE_MAX: Duration = Duration::from_millis(200);
 const SHORT_SESSION_TIMEOUT: Duration = Duration::from_secs(2);
 
-pub(super) struct Baseline {
+pub(crate) struct Baseline {
     /// Has no fault, and the timing that every plan gets.
     pub template: Plan,
     pub clean_runs: [Record; 2],
@@ -21,15 +22,13 @@ pub(super) struct Baseline {
 
 impl Baseline {
     /// Runs the test twice with no fault, the second time with short sessions if it can have them.
-    pub fn learn(options: &Explorer, test: &dyn Test) -> Result<Self, ExploreError> {
+    pub fn learn(options: &Options, runner: &dyn Runner) -> Result<Self, ExploreError> {
         let patience = options.hang_after.unwrap_or(HANG_AFTER_MIN);
         let limits = Limits {
             length_max: Some(options.time_limit.unwrap_or(USUAL_LENGTH).max(patience)),
-            is_cut_short: &|| test.is_interrupted(),
+            is_cut_short: &|| runner.is_interrupted(),
         };
-        let run_clean = |plan: &Plan| {
-            run(test, &options.config, plan, limits)?.ok_or(ExploreError::Interrupted)
-        };
+        let run_clean = |plan: &Plan| runner.run(plan, limits)?.ok_or(ExploreError::Interrupted);
         let mut plan = Plan::without_faults(PAUSE_MIN, patience);
         let first = check_clean(run_clean(&plan)?)?;
         if first.steps.is_empty() {
@@ -57,7 +56,7 @@ impl Baseline {
 }
 
 /// For a run in which no fault has fired.
-pub(super) fn check_clean(record: Record) -> Result<Record, ExploreError> {
+pub(crate) fn check_clean(record: Record) -> Result<Record, ExploreError> {
     let how = match &record.outcome.ending {
         Ending::Passed => return Ok(record),
         Ending::Skipped(reason) => return Err(ExploreError::Skipped(reason.clone())),
@@ -65,7 +64,7 @@ pub(super) fn check_clean(record: Record) -> Result<Record, ExploreError> {
         Ending::Exited(code) => format!("exited with code {code}"),
         Ending::TimedOut => "ran into its own timeout".into(),
         Ending::Unfinished => format!(
-            "hangs: it was still running after {:.1?} (if it needs longer, raise hang-after)",
+            "hangs: it was still running after {:.1?} (if it needs longer, raise hang-after, and time-limit if you gave one)",
             record.length
         ),
     };

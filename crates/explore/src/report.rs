@@ -6,9 +6,11 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use super::coverage::Coverage;
-use super::finding::{Finding, FindingKind, printable};
-use super::plan::Plan;
+use crate::coverage::Coverage;
+use crate::finding::Finding;
+use crate::plan::Plan;
+use crate::symptom::FindingKind;
+use crate::text::{plural, printable, shell_word};
 
 /// The result of an exploration. Its `Display` is the whole report.
 #[derive(Debug)]
@@ -28,7 +30,7 @@ enum Scope {
 }
 
 impl Report {
-    pub(super) fn of_search(
+    pub(crate) fn of_search(
         coverage: Coverage,
         mut failures: Vec<Finding>,
         length: Duration,
@@ -40,7 +42,7 @@ impl Report {
         Self { failures, scope: Scope::Search(Box::new(coverage)), length, replay_command: None }
     }
 
-    pub(super) fn of_replay(
+    pub(crate) fn of_replay(
         plan: Plan,
         has_played_out: bool,
         failures: Vec<Finding>,
@@ -161,19 +163,4 @@ impl fmt::Display for Report {
         }
         f.write_str(&self.conclusion())
     }
-}
-
-/// Quoted for a POSIX shell, if it needs to be.
-pub fn shell_word(word: &str) -> String {
-    let is_plain = |it: char| {
-        it.is_alphanumeric() || "-_./:=,+@%".contains(it) || it == std::path::MAIN_SEPARATOR
-    };
-    match !word.is_empty() && word.chars().all(is_plain) {
-        true => word.into(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    }
-}
-
-pub(super) fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

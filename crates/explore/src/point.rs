@@ -6,9 +6,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 use zoolet_protocol::{OpCode, SessionId};
 use zoolet_state::is_write;
-use zoolet_trace::pattern::{PathPattern, family_of, inner_operations};
-
-use crate::faults::{Message, Subject};
+use zoolet_trace::pattern::{Message, PathPattern, family_of, inner_operations};
 
 /// A longer path is cut, so that its glob stays within the limit on globs.
 const PATH_BYTES_MAX: usize = 500;
@@ -17,7 +15,7 @@ const HEX_DIGITS_MIN: usize = 4;
 
 /// What a message is, as far as faults care.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Class {
+pub enum Class {
     Write,
     Read,
     Event,
@@ -55,7 +53,7 @@ impl Class {
 
 /// One message of a run.
 #[derive(Clone, Debug)]
-pub(super) struct Step {
+pub struct Step {
     /// Which of the run's servers it is for.
     pub server: usize,
     pub is_in_ensemble: bool,
@@ -72,13 +70,14 @@ pub(super) struct Step {
 impl Step {
     /// `None` for a ping, or an unknown operation.
     pub fn of(
-        subject: &Subject<'_>,
+        session: SessionId,
+        message: Message<'_>,
         server: usize,
         is_in_ensemble: bool,
         time: Duration,
     ) -> Option<Self> {
-        let (op, path) = match subject.message {
-            Message::Handshake if subject.session == SessionId(0) => ("connect", None),
+        let (op, path) = match message {
+            Message::Handshake if session == SessionId(0) => ("connect", None),
             Message::Handshake => ("reconnect", None),
             Message::Event(path) => ("event", Some(path)),
             Message::Request(request) => (
@@ -88,7 +87,7 @@ impl Step {
         };
         let path = path.filter(|path| path.starts_with('/'));
         let path = path.map(|path| path[..path.floor_char_boundary(PATH_BYTES_MAX)].into());
-        let (session, class) = (subject.session, Class::of(op)?);
+        let class = Class::of(op)?;
         Some(Self { server, is_in_ensemble, session, op, class, path, time })
     }
 
@@ -102,7 +101,7 @@ impl Step {
 
 /// An operation and a glob: what a message has in common with its repeats.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Shape {
+pub struct Shape {
     pub op: String,
     pub path: Option<String>,
 }
@@ -112,14 +111,14 @@ pub(super) struct Shape {
 /// Only the sessions that have such a message are counted. So a producer and a consumer keep their
 /// numbers whichever connects first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Place {
+pub struct Place {
     pub session: usize,
     pub occurrence: usize,
 }
 
 /// Numbers the messages of one shape as they come.
 #[derive(Debug)]
-pub(super) struct Counter {
+pub struct Counter {
     op: String,
     path: Option<PathPattern>,
     latest: HashMap<SessionId, Place>,
@@ -147,7 +146,7 @@ impl Counter {
 
 /// The words of paths that two runs have in common. Any other word may be random.
 #[derive(Debug)]
-pub(super) struct Vocabulary(HashSet<String>);
+pub(crate) struct Vocabulary(HashSet<String>);
 
 impl Vocabulary {
     pub fn new(first: &[Step], second: &[Step]) -> Self {
@@ -169,7 +168,7 @@ impl Vocabulary {
 }
 
 /// Puts `*` in place of numbers, ids and the words that are not `known`.
-pub(super) fn mask(text: &str, is_known: impl Fn(&str) -> bool) -> String {
+pub(crate) fn mask(text: &str, is_known: impl Fn(&str) -> bool) -> String {
     let mut masked = String::new();
     let add_star = |masked: &mut String| {
         // The groups of a UUID make one star.

@@ -5,50 +5,21 @@ use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use serde::Serialize;
 use serde_json::json;
 use zoolet_protocol::SessionId;
+use zoolet_trace::JournalEntry;
 
-use super::examination::Tally;
-use super::injector::long_fault_length;
-use super::plan::{FaultKind, Plan, PlannedFault, When};
-use super::point::Class;
-use super::probe::Firing;
-use super::run::{Ending, Record};
-use super::symptom::headline;
-use crate::JournalEntry;
+use crate::plan::{FaultKind, Plan, PlannedFault, When, long_fault_length};
+use crate::point::Class;
+use crate::record::{Ending, Firing, Record};
+use crate::symptom::{FindingKind, headline};
+use crate::tally::Tally;
+use crate::text::{last_lines, printable};
 
 const ENTRIES_BEFORE: usize = 3;
 const ENTRIES_AFTER: usize = 8;
 const OUTPUT_LINES: usize = 8;
-const LINE_CHARS_MAX: usize = 300;
 const LIKE_SHOWN: usize = 3;
-
-/// How a test failed, gravest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum FindingKind {
-    /// It failed with something other than the error that the fault gave it.
-    WrongResult,
-    /// It did not end, though the fault had.
-    Hang,
-    /// It failed with the connection or session error that the fault gave it.
-    PassedOn,
-    /// It failed, but that could not be confirmed.
-    Flaky,
-}
-
-impl fmt::Display for FindingKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::WrongResult => "wrong result",
-            Self::Hang => "hang",
-            Self::PassedOn => "error passed on",
-            Self::Flaky => "not confirmed",
-        })
-    }
-}
 
 /// A plan under which the test fails. Its `Display` tells what was done and what followed.
 #[derive(Debug)]
@@ -63,15 +34,15 @@ pub struct Finding {
 
 impl Finding {
     /// All the faults of the record must have fired.
-    pub(super) fn new(record: Record, kind: FindingKind) -> Self {
+    pub(crate) fn new(record: Record, kind: FindingKind) -> Self {
         Self { kind, record, tally: Tally::ONCE, like: Vec::new(), file: None }
     }
 
-    pub(super) fn with_tally(self, tally: Tally) -> Self {
+    pub(crate) fn with_tally(self, tally: Tally) -> Self {
         Self { tally, ..self }
     }
 
-    pub(super) fn with_like(self, mut like: Vec<Plan>) -> Self {
+    pub(crate) fn with_like(self, mut like: Vec<Plan>) -> Self {
         let mut seen = HashSet::from([self.plan().to_string()]);
         like.retain(|plan| seen.insert(plan.to_string()));
         Self { like, ..self }
@@ -92,7 +63,7 @@ impl Finding {
         &self.record.outcome.output
     }
 
-    /// Where [`Report::save`](super::Report::save) has put its plan.
+    /// Where [`Report::save`](crate::Report::save) has put its plan.
     pub fn plan_file(&self) -> Option<&Path> {
         self.file.as_deref()
     }
@@ -111,7 +82,7 @@ impl Finding {
     }
 
     /// Writes the plan, and beside it all that the inspector shows.
-    pub(super) fn save(&mut self, directory: &Path, test: &str) -> io::Result<()> {
+    pub(crate) fn save(&mut self, directory: &Path, test: &str) -> io::Result<()> {
         let Record { plan, sessions, journal, .. } = &self.record;
         let whole = json!({
             "zooletFinding": 1,
@@ -262,22 +233,4 @@ impl fmt::Display for Finding {
             more => writeln!(f, "  And with {more} more."),
         }
     }
-}
-
-/// Indented, and safe to show.
-pub(super) fn last_lines(text: &str, count: usize) -> String {
-    let lines: Vec<_> = text.trim_end().lines().collect();
-    let last = &lines[lines.len().saturating_sub(count)..];
-    last.iter()
-        .map(|line| format!("    {}", printable(line)).trim_end().to_string() + "\n")
-        .collect()
-}
-
-/// A line of the test's, without what a terminal would obey or XML would refuse.
-pub(super) fn printable(line: &str) -> String {
-    let mut pieces = line.split("\x1b[");
-    let mut text = pieces.next().unwrap_or_default().to_string();
-    text.extend(pieces.map(|it| it.split_once(char::is_alphabetic).map_or("", |(_, rest)| rest)));
-    let is_shown = |it: &char| !it.is_control() && !matches!(it, '\u{fffe}' | '\u{ffff}');
-    text.replace('\t', "    ").chars().filter(is_shown).take(LINE_CHARS_MAX).collect()
 }

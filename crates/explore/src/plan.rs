@@ -1,21 +1,15 @@
 //! A plan: which faults one run meets, and where. It is also the format of a plan file.
 
 use std::fmt;
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-
-use super::ExploreError;
-use super::point::{Class, Place, Shape};
-use super::run::whole_ms;
 use zoolet_trace::pattern::PathPattern;
 
-pub(super) const FAULTS_MAX: usize = 8;
-pub(super) const RUNS_MAX: usize = 100;
-const FILE_BYTES_MAX: u64 = 64 << 10;
+use crate::point::{Class, Place, Shape};
+
+pub(crate) const FAULTS_MAX: usize = 8;
+pub(crate) const RUNS_MAX: usize = 100;
 const LENGTH_MS_MAX: u64 = 24 * 3600 * 1000;
 
 /// Something that can happen to a client in production, and that ends by itself.
@@ -48,12 +42,14 @@ pub enum FaultKind {
 
 impl FaultKind {
     /// Whether it lasts for a session's timeout at least.
-    pub(super) fn outlasts_timeout(self) -> bool {
+    #[doc(hidden)]
+    pub fn outlasts_timeout(self) -> bool {
         use FaultKind::{Expiry, LongDisconnect, Outage, Partition, Silence};
         matches!(self, Expiry | Outage | LongDisconnect | Silence | Partition)
     }
 
-    pub(super) fn needs_ensemble(self) -> bool {
+    #[doc(hidden)]
+    pub fn needs_ensemble(self) -> bool {
         matches!(self, Self::Lag | Self::Failover | Self::Election)
     }
 }
@@ -68,7 +64,7 @@ impl fmt::Display for FaultKind {
 /// When a fault begins, relative to its message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum When {
+pub enum When {
     /// The message does not arrive.
     Before,
     /// The request is applied, and its reply does not arrive.
@@ -79,7 +75,7 @@ pub(super) enum When {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(super) struct PlannedFault {
+pub struct PlannedFault {
     #[serde(rename = "fault")]
     pub kind: FaultKind,
     pub when: When,
@@ -145,45 +141,28 @@ impl fmt::Display for PlannedFault {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Plan {
-    pub(super) faults: Vec<PlannedFault>,
+    #[doc(hidden)]
+    pub faults: Vec<PlannedFault>,
     /// How long the clients must be quiet before a fault takes its next step.
-    pub(super) pause_ms: u64,
+    pub(crate) pause_ms: u64,
     /// How long the test may go on after its last fault.
-    pub(super) hang_after_ms: u64,
+    #[doc(hidden)]
+    pub hang_after_ms: u64,
     /// The longest session timeout that the server grants.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) session_timeout_ms: Option<u64>,
+    #[doc(hidden)]
+    pub session_timeout_ms: Option<u64>,
     /// How many a clean run makes. A run that is still working through them does not hang.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) requests: Option<usize>,
+    #[doc(hidden)]
+    pub requests: Option<usize>,
     /// How often to replay it, if it fails only now and then.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) runs: Option<usize>,
+    pub(crate) runs: Option<usize>,
 }
 
 impl Plan {
-    /// Reads a plan file.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be read, or holds no valid plan.
-    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, ExploreError> {
-        let read = || -> Result<Self, Box<dyn std::error::Error>> {
-            let mut text = String::new();
-            if File::open(&path)?.take(FILE_BYTES_MAX).read_to_string(&mut text)? as u64
-                == FILE_BYTES_MAX
-            {
-                return Err(format!("a plan has less than {FILE_BYTES_MAX} bytes").into());
-            }
-            let plan: Self = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
-            plan.check()?;
-            Ok(plan)
-        };
-        let path = path.as_ref().display();
-        read().map_err(|error| ExploreError::Invalid(format!("the plan {path}: {error}")))
-    }
-
-    pub(super) fn without_faults(pause: Duration, hang_after: Duration) -> Self {
+    pub(crate) fn without_faults(pause: Duration, hang_after: Duration) -> Self {
         Self {
             faults: Vec::new(),
             pause_ms: whole_ms(pause),
@@ -194,12 +173,13 @@ impl Plan {
         }
     }
 
-    pub(super) fn pause(&self) -> Duration {
+    #[doc(hidden)]
+    pub fn pause(&self) -> Duration {
         Duration::from_millis(self.pause_ms)
     }
 
     /// The same faults, with more time for the clients, so that a busy machine matters less.
-    pub(super) fn unhurried(&self) -> Self {
+    pub(crate) fn unhurried(&self) -> Self {
         const PAUSE_MS_MIN: u64 = 200;
         let mut plan = self.clone();
         plan.pause_ms = (2 * self.pause_ms).max(PAUSE_MS_MIN);
@@ -208,7 +188,7 @@ impl Plan {
     }
 
     /// The plans that are one step simpler, simplest first.
-    pub(super) fn simplifications(&self) -> Vec<Self> {
+    pub(crate) fn simplifications(&self) -> Vec<Self> {
         let (mut shorter, mut milder) = (Vec::new(), Vec::new());
         for (index, fault) in self.faults.iter().enumerate() {
             let mut plan = self.clone();
@@ -226,7 +206,7 @@ impl Plan {
         shorter
     }
 
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub(crate) fn check(&self) -> Result<(), String> {
         if self.faults.len() > FAULTS_MAX {
             return Err(format!("a plan has at most {FAULTS_MAX} faults"));
         }
@@ -254,6 +234,16 @@ impl fmt::Display for Plan {
 }
 
 /// Whether short sessions make the run shorter. A session whose close is lost must time out too.
-pub(super) fn waits_for_timeout(faults: &[PlannedFault]) -> bool {
+pub(crate) fn waits_for_timeout(faults: &[PlannedFault]) -> bool {
     faults.iter().any(|it| it.kind.outlasts_timeout() || Class::of(&it.op) == Some(Class::Close))
+}
+
+/// How long `long-disconnect` and `silence` last. Clients give a session up after one timeout and
+/// up to two thirds of another.
+pub fn long_fault_length(timeout: Duration) -> Duration {
+    timeout * 5 / 2
+}
+
+pub(crate) fn whole_ms(duration: Duration) -> u64 {
+    duration.as_millis().try_into().unwrap_or(u64::MAX)
 }

@@ -1,0 +1,106 @@
+//! What came of one run of a test.
+
+use std::time::{Duration, Instant};
+
+use zoolet_protocol::SessionId;
+use zoolet_trace::JournalEntry;
+
+use crate::plan::{Plan, whole_ms};
+use crate::point::Step;
+use crate::thrown::Thrown;
+
+/// What came of a test.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// How it ended.
+    pub ending: Ending,
+    /// What it failed with, or where it hung, if that is known.
+    pub thrown: Option<Thrown>,
+    /// The end of what it printed, or the message that it failed with.
+    pub output: String,
+}
+
+/// How a test ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// With success.
+    Passed,
+    /// With an exception or a panic.
+    Failed,
+    /// With this exit code, which is not 0.
+    Exited(i32),
+    /// With no verdict, for this reason.
+    Skipped(String),
+    /// By a timeout of its own.
+    TimedOut,
+    /// It was still running when its time was up.
+    Unfinished,
+}
+
+/// Where a fault began, and what came of it.
+#[derive(Clone, Debug)]
+pub struct Firing {
+    pub step: Step,
+    /// The step's place in the run.
+    pub index: usize,
+    pub instant: Instant,
+    /// The message's place in its server's trace.
+    pub seq: u64,
+    pub sessions_opened: usize,
+    /// The timeout that the fault goes by.
+    pub timeout: Duration,
+    /// False while a fault that must outlast a timeout has not.
+    pub has_played_out: bool,
+    /// Whether a program has made a request of that server since.
+    pub is_followed_by_request: bool,
+}
+
+/// All that is known of a run that has ended.
+#[derive(Debug)]
+pub struct Record {
+    pub plan: Plan,
+    pub outcome: Outcome,
+    pub length: Duration,
+    pub steps: Vec<Step>,
+    pub step_count: usize,
+    pub sessions: Vec<SessionId>,
+    pub longest_timeout: Duration,
+    /// For each fault of the plan.
+    pub firings: Vec<Option<Firing>>,
+    /// What the server of the last fault saw around its faults.
+    pub journal: Vec<JournalEntry>,
+}
+
+impl Record {
+    pub fn has_passed(&self) -> bool {
+        self.outcome.ending == Ending::Passed
+    }
+
+    pub fn has_failed(&self) -> bool {
+        !matches!(self.outcome.ending, Ending::Passed | Ending::Skipped(_))
+    }
+
+    pub fn have_all_fired(&self) -> bool {
+        self.firings.iter().all(Option::is_some)
+    }
+
+    pub fn have_all_played_out(&self) -> bool {
+        self.firings.iter().all(|it| it.as_ref().is_some_and(|firing| firing.has_played_out))
+    }
+
+    pub fn last_firing(&self) -> Option<&Firing> {
+        self.firings.iter().flatten().max_by_key(|firing| firing.index)
+    }
+
+    /// Whether a client may have been granted less than the test's own server would grant.
+    pub fn were_sessions_cut(&self) -> bool {
+        self.plan.session_timeout_ms.is_some_and(|ms| whole_ms(self.longest_timeout) >= ms)
+    }
+
+    /// Leaves only the faults that fired in the plan.
+    pub fn forget_unfired(&mut self) {
+        let mut firings = self.firings.iter();
+        self.plan.faults.retain(|_| firings.next().is_some_and(Option::is_some));
+        self.firings.retain(Option::is_some);
+    }
+}
