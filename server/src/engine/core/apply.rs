@@ -13,9 +13,11 @@ impl Core {
     pub(super) fn apply<'a>(&mut self, id: ConnectionId, incoming: Incoming<'a>) -> Outcome<'a> {
         let before = self.state.zxid();
         let (op, xid, outcome) = match incoming {
-            Incoming::Handshake(handshake) => {
-                (OpCode::CREATE_SESSION, 0, self.connect(id, handshake).into())
-            }
+            Incoming::Handshake(handshake) => (
+                OpCode::CREATE_SESSION,
+                0,
+                self.uninterrupted(|core| core.connect(id, handshake)).into(),
+            ),
             Incoming::Request { call, op: op @ OpCode::SASL, request } => {
                 (op, call.xid, self.log_in(call, request).into())
             }
@@ -68,11 +70,8 @@ impl Core {
         let connection = &mut self.connections[id];
         (connection.phase, connection.session) = (Phase::Attached, session);
         (connection.activity.session, connection.activity.timeout_ms) = (session, timeout_ms);
-        // An event of its opening may have set off a fault that has ended it.
-        if self.state.session(session).is_some() {
-            self.gate.note_connected(connection);
-            self.resume_behind_held(id);
-        }
+        self.gate.note_connected(connection);
+        self.resume_behind_held(id);
         ErrorCode::OK
     }
 }

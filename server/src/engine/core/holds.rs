@@ -46,7 +46,10 @@ impl Core {
         connection.hold_next_reply = Some(held);
         let outcome = self.apply(id, incoming);
         let created = changed_path(outcome.change.as_ref());
-        self.gate.held.note_reply(held, outcome.error, created);
+        // A write that is only proposed has no reply yet.
+        if !outcome.is_proposed {
+            self.gate.held.note_reply(held, outcome.error, created);
+        }
         outcome
     }
 

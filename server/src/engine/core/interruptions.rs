@@ -65,6 +65,15 @@ impl Core {
         }
     }
 
+    /// Puts off the interruptions that `work` sets off, for work that must not be cut in two.
+    pub(super) fn uninterrupted<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let was_interrupting = std::mem::replace(&mut self.is_interrupting, true);
+        let result = work(self);
+        self.is_interrupting = was_interrupting;
+        self.run_due_interruptions();
+        result
+    }
+
     /// Carries out the interruptions that events have set off, and those that these set off in turn.
     pub(super) fn run_due_interruptions(&mut self) {
         if !std::mem::replace(&mut self.is_interrupting, true) {

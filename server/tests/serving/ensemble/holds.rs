@@ -1,6 +1,6 @@
-//! Held writes whose connections have gone.
+//! Fault rules that meet an election or a lost quorum.
 
-use zoolet::{Config, Fault, JournalFilter, Server};
+use zoolet::{Config, Fault, JournalFilter, Lag, Server};
 use zoolet_protocol::Request;
 use zoolet_test_support::requests::*;
 use zoolet_test_support::{Client, PATIENCE};
@@ -48,4 +48,29 @@ fn a_reconfig_is_applied_after_its_client_has_given_up() {
 
     let members = data(&mut client(&server, 2), "/zookeeper/config");
     assert!(members.starts_with("server.2="), "{members}");
+}
+
+#[test]
+fn an_election_that_a_handshake_sets_off_drops_that_client_too() {
+    let server = three();
+    let mut watcher = client(&server, 1);
+    watcher.outcome(&exists("/a", true));
+    server.lag_member(1, Lag::until_caught_up().until_needed()).unwrap();
+    server.create_node("/a", "").unwrap();
+    server.add_fault(Fault::elect().op("event").times(1)).unwrap();
+
+    let newcomer = Client::connect(address(&server, 1));
+    assert!(newcomer.and_then(|mut it| it.call(&create("/b", b""))).is_err());
+    client(&server, 1).ok(&create("/b", b""));
+}
+
+#[test]
+fn a_write_that_is_only_proposed_has_no_reply_to_release() {
+    let server = three();
+    let mut writer = client(&server, 3);
+    [1, 2].into_iter().for_each(|id| server.isolate_member(id).unwrap());
+    server.add_fault(Fault::hold().after_applying()).unwrap();
+    writer.send(&create("/a", b"")).unwrap();
+    server.release(server.wait_for_held(None, PATIENCE).unwrap().id).unwrap();
+    assert_eq!(server.journal(&JournalFilter::default().op("reply")).unwrap(), []);
 }
