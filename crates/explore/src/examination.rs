@@ -74,7 +74,11 @@ impl Examination<'_> {
                 tries -= usize::from(real.have_all_fired());
                 match real_kind {
                     Some(real_kind) => (record, kind) = (real, real_kind),
-                    None if is_judged && was_only_slow(&record, &real) => {
+                    // A real session makes any run longer, so that shows nothing of a hang.
+                    None if is_judged
+                        && !record.were_sessions_cut()
+                        && was_only_slow(&record, &real) =>
+                    {
                         return Ok(Some(false_alarm(&record)));
                     }
                     None if tries > 0 && runs_left > 0 => continue,

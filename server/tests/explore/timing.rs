@@ -1,13 +1,14 @@
 //! Sessions last as long as they would on Apache. These programs sleep, since real time is what
 //! they are about.
 
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use zoolet::explore::{Explorer, FaultKind, FindingKind, Plan};
-use zoolet::{Config, Server};
+use zoolet::{Config, JournalFilter, Server};
 use zoolet_protocol::CreateMode;
-use zoolet_test_support::requests;
+use zoolet_test_support::{PATIENCE, requests};
 
 use crate::client::{block_on, call, connect, connect_plainly, open};
 use crate::{only, plans_of, unfinished};
@@ -63,6 +64,27 @@ fn a_lease_past_the_timeout_is_found_though_the_client_never_reconnects() {
     let plan = "expiry while idle after create /leader".into();
     assert_eq!(plans_of(&report), [(FindingKind::WrongResult, plan)]);
     assert!(report.to_string().contains("Its session of 3s expired"));
+}
+
+#[test]
+fn one_run_that_passes_with_the_real_timeout_does_not_clear_a_hang() {
+    static HAS_PASSED: AtomicBool = AtomicBool::new(false);
+    let hangs_all_but_once = |server: &Server| {
+        let mut client = connect_plainly(server);
+        let is_real = server.sessions().iter().any(|session| session.timeout_ms > 500);
+        if client.call(&requests::create("/a", b"")).is_err() {
+            _ = server.wait_for_journal(&JournalFilter::default().op("expire"), PATIENCE);
+            if !is_real || HAS_PASSED.swap(true, SeqCst) {
+                loop {
+                    thread::park();
+                }
+            }
+        }
+    };
+    let explorer = with_timeout(only(FaultKind::Expiry)).hang_after(Duration::from_secs(1));
+    let report = explorer.run(hangs_all_but_once).unwrap();
+    assert_eq!(report.findings()[0].kind(), FindingKind::Hang);
+    assert!(!report.to_string().contains("Cleared"), "{report}");
 }
 
 #[test]
