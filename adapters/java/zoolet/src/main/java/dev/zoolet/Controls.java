@@ -17,12 +17,12 @@ abstract class Controls {
 
     /** The live sessions. */
     public List<Session> sessions() {
-        return Json.objects(control.call("GET", "sessions"), Session::read);
+        return Json.objects(control.call("GET", "sessions"), Session::new);
     }
 
     /** The live sessions that a filter selects. */
     public List<Session> sessions(SessionFilter filter) {
-        return Json.objects(control.call("GET", "sessions" + filter.fields.query()), Session::read);
+        return Json.objects(control.call("GET", "sessions" + filter.fields.query()), Session::new);
     }
 
     /** The watches of all sessions. */
@@ -118,12 +118,12 @@ abstract class Controls {
 
     /** The addresses that serve the tree. */
     public List<Endpoint> endpoints() {
-        return Json.objects(control.call("GET", "endpoints"), Endpoint::read);
+        return Json.objects(control.call("GET", "endpoints"), Endpoint::new);
     }
 
     /** The endpoint with this name. */
     public Endpoint endpoint(String name) {
-        return Endpoint.read(get("endpoints/" + ControlClient.escape(name)));
+        return new Endpoint(get("endpoints/" + ControlClient.escape(name)));
     }
 
     /** Opens another endpoint, so that a test can give one client its own and cut that client off. */
@@ -258,7 +258,7 @@ abstract class Controls {
 
     /** The part of the journal that a filter selects, oldest first. */
     public List<JournalEntry> journal(JournalFilter filter) {
-        return Json.objects(control.call("GET", "journal" + filter.fields.query()), JournalEntry::read);
+        return Json.objects(control.call("GET", "journal" + filter.fields.query()), JournalEntry::new);
     }
 
     /** The oldest release of ZooKeeper that has every request sent since the start or the last reset. */
@@ -425,17 +425,17 @@ abstract class Controls {
 
     /** Waits until a session is connected, and returns the newest such session. */
     public Session waitForSession(Duration timeout) {
-        return Session.read(waitFor("session", Fields.NONE, timeout));
+        return new Session(waitFor("session", Fields.NONE, timeout));
     }
 
     /** Waits until a session is connected to the endpoint with this name, and returns the newest. */
     public Session waitForSession(String endpoint, Duration timeout) {
-        return Session.read(waitFor("session", Fields.of("endpoint", endpoint), timeout));
+        return new Session(waitFor("session", Fields.of("endpoint", endpoint), timeout));
     }
 
     /** Waits until the journal has an entry that a filter selects, and returns the first. */
     public JournalEntry waitForJournal(JournalFilter filter, Duration timeout) {
-        return JournalEntry.read(waitFor("journal", filter.fields, timeout));
+        return new JournalEntry(waitFor("journal", filter.fields, timeout));
     }
 
     private JsonObject get(String route) {
@@ -447,7 +447,7 @@ abstract class Controls {
     }
 
     private Endpoint addEndpoint(Fields fields) {
-        return Endpoint.read(control.call("POST", "endpoints", fields).getAsJsonObject());
+        return new Endpoint(control.call("POST", "endpoints", fields).getAsJsonObject());
     }
 
     private void onEndpoint(int index, String action) {

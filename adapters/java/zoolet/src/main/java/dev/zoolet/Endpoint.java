@@ -5,7 +5,7 @@ import com.google.gson.JsonObject;
 import java.util.Optional;
 
 /** One of the addresses that serve the tree. */
-public final class Endpoint extends Value {
+public final class Endpoint extends Reply {
     /** What an endpoint can do with a client. */
     public enum State {
         /** It serves it. */
@@ -18,32 +18,23 @@ public final class Endpoint extends Value {
         SILENT
     }
 
-    private final int index;
-    private final String address;
-    private final boolean running;
-    private JsonObject json = new JsonObject();
-
-    /** One to compare with what the server reports. Only these fields are compared. */
-    public Endpoint(int index, String address, boolean running) {
-        super("index, address, running", index, address, running);
-        this.index = index;
-        this.address = address;
-        this.running = running;
+    Endpoint(JsonObject json) {
+        super(json);
     }
 
     /** Its place among the endpoints, from 0. */
     public int index() {
-        return index;
+        return json.get("index").getAsInt();
     }
 
     /** The {@code host:port} that it listens on. */
     public String address() {
-        return address;
+        return json.get("address").getAsString();
     }
 
     /** Whether it accepts ZooKeeper clients. */
     public boolean running() {
-        return running;
+        return json.get("running").getAsBoolean();
     }
 
     /** Its name, if {@link ZooletServer#addEndpoint} made it. */
@@ -53,20 +44,11 @@ public final class Endpoint extends Value {
 
     /** What it does with a client. */
     public State state() {
-        return Json.optional(json, "state")
-                .map(state -> Json.constant(State.class, state))
-                .orElse(running ? State.RUNNING : State.STOPPED);
+        return Json.constant(State.class, json.get("state"));
     }
 
     /** The member of the ensemble that it leads to. */
     public Optional<Integer> member() {
         return Json.optional(json, "member").map(JsonElement::getAsInt);
-    }
-
-    static Endpoint read(JsonObject json) {
-        Endpoint read = new Endpoint(
-                json.get("index").getAsInt(), json.get("address").getAsString(), json.get("running").getAsBoolean());
-        read.json = json;
-        return read;
     }
 }

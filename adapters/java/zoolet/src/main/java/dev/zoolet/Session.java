@@ -7,69 +7,44 @@ import java.util.List;
 import java.util.Optional;
 
 /** A live session. */
-public final class Session extends Value {
-    private final long id;
-    private final Duration timeout;
-    private final Optional<String> address;
-    private final Optional<Integer> endpoint;
-    private final boolean partitioned;
-    private final List<String> ephemerals;
-    private final List<Watch> watches;
-    private JsonObject json = new JsonObject();
-
-    /** One to compare with what the server reports. Only these fields are compared. */
-    public Session(
-            long id,
-            Duration timeout,
-            Optional<String> address,
-            Optional<Integer> endpoint,
-            boolean partitioned,
-            List<String> ephemerals,
-            List<Watch> watches) {
-        super("id, timeout, address, endpoint, partitioned, ephemerals, watches",
-                id, timeout, address, endpoint, partitioned, ephemerals, watches);
-        this.id = id;
-        this.timeout = timeout;
-        this.address = address;
-        this.endpoint = endpoint;
-        this.partitioned = partitioned;
-        this.ephemerals = ephemerals;
-        this.watches = watches;
+public final class Session extends Reply {
+    Session(JsonObject json) {
+        super(json);
     }
 
     /** What the client's {@code getSessionId()} returns. */
     public long id() {
-        return id;
+        return Json.id(json.get("id"));
     }
 
     /** The timeout that was negotiated. */
     public Duration timeout() {
-        return timeout;
+        return Duration.ofMillis(json.get("timeoutMs").getAsLong());
     }
 
     /** The client's {@code host:port}, while it is connected. */
     public Optional<String> address() {
-        return address;
+        return Json.optional(json, "address").map(JsonElement::getAsString);
     }
 
     /** The index of the endpoint that it uses, while it is connected. */
     public Optional<Integer> endpoint() {
-        return endpoint;
+        return Json.optional(json, "endpoint").map(JsonElement::getAsInt);
     }
 
     /** Whether {@link ZooletServer#partition} has cut it off. */
     public boolean partitioned() {
-        return partitioned;
+        return json.get("partitioned").getAsBoolean();
     }
 
     /** The paths of the nodes it owns. */
     public List<String> ephemerals() {
-        return ephemerals;
+        return Json.strings(json.get("ephemerals"));
     }
 
     /** The watches it has set. */
     public List<Watch> watches() {
-        return watches;
+        return Json.objects(json.get("watches"), Watch::read);
     }
 
     /** The name of its endpoint, if that has one. */
@@ -84,24 +59,11 @@ public final class Session extends Value {
 
     /** How many nodes it owns, also beyond {@link SessionFilter#itemLimit}. */
     public int ephemeralCount() {
-        return Json.optional(json, "ephemeralCount").map(JsonElement::getAsInt).orElse(ephemerals.size());
+        return json.get("ephemeralCount").getAsInt();
     }
 
     /** How many watches it has, also beyond {@link SessionFilter#itemLimit}. */
     public int watchCount() {
-        return Json.optional(json, "watchCount").map(JsonElement::getAsInt).orElse(watches.size());
-    }
-
-    static Session read(JsonObject json) {
-        Session read = new Session(
-                Json.id(json.get("id")),
-                Duration.ofMillis(json.get("timeoutMs").getAsLong()),
-                Json.optional(json, "address").map(JsonElement::getAsString),
-                Json.optional(json, "endpoint").map(JsonElement::getAsInt),
-                json.get("partitioned").getAsBoolean(),
-                Json.strings(json.get("ephemerals")),
-                Json.objects(json.get("watches"), Watch::read));
-        read.json = json;
-        return read;
+        return json.get("watchCount").getAsInt();
     }
 }

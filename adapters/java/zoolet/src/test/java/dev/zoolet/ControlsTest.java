@@ -128,9 +128,10 @@ class ControlsTest extends WithClients {
     @Test
     void anEndpointStopsAndStartsOnItsPort() {
         server.stopEndpoint(0);
-        assertEquals(List.of(new Endpoint(0, server.connectString(), false)), server.endpoints());
+        assertEquals(Endpoint.State.STOPPED, server.endpoints().get(0).state());
         server.startEndpoint(0);
-        assertEquals(List.of(new Endpoint(0, "127.0.0.1:" + server.port(), true)), server.endpoints());
+        assertEquals(Endpoint.State.RUNNING, server.endpoints().get(0).state());
+        assertEquals("127.0.0.1:" + server.port(), server.endpoints().get(0).address());
     }
 
     @Test
