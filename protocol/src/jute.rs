@@ -171,7 +171,11 @@ impl<'a, T: Decode<'a>> Decode<'a> for List<T> {
             return Err(reader.truncated(count));
         }
         // The vector grows with the items that are really there, not with the count.
-        (0..count).map(|_| reader.read()).collect::<Result<_, _>>().map(Some)
+        let mut items = Vec::new();
+        for _ in 0..count {
+            items.push(reader.read()?);
+        }
+        Ok(Some(items))
     }
 }
 
@@ -245,9 +249,22 @@ impl<A: Encode, B: Encode> Encode for (A, B) {
     }
 }
 
-/// Declares a struct whose wire form is its fields in order.
+/// Declares a struct whose wire form is its fields in order. One that is marked `@numbers` holds
+/// nothing else, so it has a fixed size, and is appended in one piece.
 macro_rules! record {
+    (@encode $out:ident; $($value:expr, $type:ty;)*) => {
+        $($crate::Encode::encode(&$value, $out);)*
+    };
+    (@encode numbers $out:ident; $($value:expr, $type:ty;)*) => {
+        let (mut bytes, mut end) = ([0; 0 $(+ size_of::<$type>())*], 0);
+        $(
+            end += size_of::<$type>();
+            bytes[end - size_of::<$type>()..end].copy_from_slice(&$value.to_be_bytes());
+        )*
+        $out.extend_from_slice(&bytes);
+    };
     (
+        $(@$mark:ident)?
         $(#[$meta:meta])*
         $visibility:vis struct $name:ident $(<$life:lifetime>)? {
             $($(#[$field_meta:meta])* $field:ident: $type:ty,)*
@@ -269,7 +286,7 @@ macro_rules! record {
         impl $(<$life>)? $crate::Encode for $name $(<$life>)? {
             #[inline]
             fn encode(&self, out: &mut Vec<u8>) {
-                $($crate::Encode::encode(&self.$field, out);)*
+                $crate::jute::record!(@encode $($mark)? out; $(self.$field, $type;)*);
             }
         }
     };
@@ -282,6 +299,14 @@ macro_rules! newtype {
         $(#[$meta])*
         #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub struct $name(pub $number);
+
+        impl $name {
+            #[allow(dead_code, reason = "only the fields of a record of numbers need it")]
+            #[inline]
+            pub(crate) fn to_be_bytes(self) -> [u8; size_of::<$number>()] {
+                self.0.to_be_bytes()
+            }
+        }
 
         impl $crate::Decode<'_> for $name {
             #[inline]

@@ -81,6 +81,7 @@ record! {
 }
 
 record! {
+    @numbers
     /// Leads every reply and event after the handshake.
     #[derive(Copy)]
     pub struct ReplyHeader {
@@ -101,6 +102,7 @@ impl ReplyHeader {
 }
 
 record! {
+    @numbers
     /// A node's metadata.
     #[derive(Copy, Default)]
     pub struct Stat {

@@ -22,6 +22,7 @@ macro_rules! requests {
 
         impl<'a> Request<'a> {
             /// The opcode for the request's header.
+            #[inline(always)]
             pub fn op(&self) -> OpCode {
                 match self {
                     $(Self::$variant { .. } => OpCode::$op,)*
@@ -29,7 +30,7 @@ macro_rules! requests {
             }
 
             /// Reads the body of a request of the kind `op`. Bytes after it stay in `reader`.
-            #[inline]
+            #[inline(always)]
             pub fn decode(op: OpCode, reader: &mut Reader<'a>) -> Result<Self, DecodeError> {
                 match op {
                     $(OpCode::$op => Ok(Self::$variant $({ $($field: reader.read()?,)* })?),)*
@@ -120,6 +121,7 @@ requests! {
 
 impl Request<'_> {
     /// The one node that the request is about, if there is one and its path is not null.
+    #[inline(always)]
     pub fn path(&self) -> Option<&str> {
         match self {
             Self::Create { path, .. }

@@ -157,14 +157,14 @@ impl Release {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     #[doc(hidden)]
     pub fn has(self, behaviour: Behaviour) -> bool {
         behaviour.releases().contains(&self)
     }
 
     /// Whether the release knows the opcode.
-    #[inline]
+    #[inline(always)]
     #[doc(hidden)]
     pub fn has_op(self, op: OpCode) -> bool {
         Behaviour::of_op(op).is_none_or(|behaviour| self.has(behaviour))
@@ -182,7 +182,7 @@ impl Behaviour {
         Self::newer(Self::of_op(op), request.and_then(Self::of_fields))
     }
 
-    #[inline]
+    #[inline(always)]
     fn of_op(op: OpCode) -> Option<Self> {
         Some(match op {
             OpCode::CREATE2 => Self::Create2,
@@ -199,6 +199,7 @@ impl Behaviour {
         })
     }
 
+    #[inline(always)]
     fn of_fields(request: &Request<'_>) -> Option<Self> {
         match request {
             Request::Create { acl, mode, .. }
@@ -215,11 +216,15 @@ impl Behaviour {
                 matches!(*kind, WatcherType::PERSISTENT | WatcherType::RECURSIVE)
                     .then_some(Self::PersistentWatcherTypes)
             }
-            Request::Multi { operations } => (operations.0.iter())
-                .map(|inner| Self::needed_by(inner.op(), Some(inner)))
-                .fold(None, Self::newer),
+            Request::Multi { operations } => Self::of_operations(&operations.0),
             _ => None,
         }
+    }
+
+    #[inline(never)]
+    fn of_operations(operations: &[Request<'_>]) -> Option<Self> {
+        let needed = operations.iter().map(|inner| Self::needed_by(inner.op(), Some(inner)));
+        needed.fold(None, Self::newer)
     }
 
     pub fn of_mode(mode: CreateMode) -> Option<Self> {

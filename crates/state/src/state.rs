@@ -27,7 +27,7 @@ impl State {
     }
 
     /// As the clients of `member` see it.
-    #[inline]
+    #[inline(always)]
     pub fn view(&self, member: MemberIndex) -> &Database {
         self.members[member.0].copy.as_ref().map_or(&self.leader.database, |copy| &copy.database)
     }

@@ -87,7 +87,7 @@ impl Effects for Delivery<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn reply(&mut self, to: ConnectionId, frame: &impl Encode) {
         self.post(to, |connection| connection.outbox.push_reply(frame));
     }

@@ -37,7 +37,7 @@ impl Default for Needs {
 
 impl Needs {
     /// Takes note of a request. If `emulated` cannot serve it, returns the first release that can.
-    #[inline]
+    #[inline(always)]
     pub fn note(
         &mut self,
         emulated: Release,

@@ -128,7 +128,7 @@ impl Outbox {
     }
 
     /// Returns the size of the frame's body.
-    #[inline]
+    #[inline(always)]
     pub fn push_reply(&mut self, reply: &impl Encode) -> usize {
         let body_start = self.tail.len() + frame::PREFIX_BYTES;
         frame::put(&mut self.tail, reply);

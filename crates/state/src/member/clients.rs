@@ -115,8 +115,20 @@ impl Clients {
     }
 
     /// A watcher that may not read the node hears nothing, and its one-shot watch is still spent.
-    #[inline]
+    #[inline(always)]
     pub fn fire(
+        &mut self,
+        trigger: Trigger<'_>,
+        zxid: Zxid,
+        settings: &Settings,
+        effects: &mut impl Effects,
+    ) {
+        if !self.watches.is_empty() {
+            self.tell_watchers(trigger, zxid, settings, effects);
+        }
+    }
+
+    fn tell_watchers(
         &mut self,
         Trigger { path, kind, acl }: Trigger<'_>,
         zxid: Zxid,
@@ -131,7 +143,6 @@ impl Clients {
         let release = settings.release;
         let told = match release.has(Behaviour::OneWatchPerTable) {
             true => watches.fire_by_table(path, kind, |session| may_read(watcher(session))),
-            false if watches.is_empty() => return,
             false => watches.fire(path, kind),
         };
         let zxid = if release.has(Behaviour::EventZxids) { zxid } else { Zxid::NONE };

@@ -4,19 +4,25 @@
 //! is a create with a null ACL, it fails before it has taken the zxid. So a multi that does not
 //! decode is kept as far as it does, to find that case.
 
-use zoolet_protocol::{OpCode, Operations, Reader, Request};
+use zoolet_protocol::{DecodeError, OpCode, Operations, Reader, Request};
 
 use crate::release::{Behaviour, Release};
 
-/// The request for [`State::serve`](crate::State::serve). `None` is a body that cannot be read.
+/// The request for [`State::serve`](crate::State::serve).
 #[inline(always)]
-pub fn decode(op: OpCode, body: &[u8], release: Release) -> Option<Request<'_>> {
-    let request = Request::decode(op, &mut Reader::new(body)).ok();
-    if request.is_some() || op != OpCode::MULTI {
-        return request;
+pub fn decode(op: OpCode, body: &[u8], release: Release) -> Result<Request<'_>, DecodeError> {
+    match op {
+        OpCode::MULTI => decode_multi(body, release),
+        _ => Request::decode(op, &mut Reader::new(body)),
     }
-    let operations = Operations::decode_until_error(&mut Reader::new(body));
-    is_refused_without_zxid(&operations.0, release).then_some(Request::Multi { operations })
+}
+
+fn decode_multi(body: &[u8], release: Release) -> Result<Request<'_>, DecodeError> {
+    let operations = Reader::new(body).read().or_else(|error| {
+        let operations = Operations::decode_until_error(&mut Reader::new(body));
+        is_refused_without_zxid(&operations.0, release).then_some(operations).ok_or(error)
+    })?;
+    Ok(Request::Multi { operations })
 }
 
 pub(super) fn is_refused_without_zxid(operations: &[Request<'_>], release: Release) -> bool {

@@ -201,6 +201,7 @@ impl<'s> Planner<'s> {
         Ok(Change::Delete { path: path.into(), reaped: false })
     }
 
+    #[inline(always)]
     fn permitted(&self, path: &str, perms: Perms) -> Result<Facts, ErrorCode> {
         let facts = self.nodes.facts(path)?;
         self.caller.require(perms, &facts.acl, self.settings)?;

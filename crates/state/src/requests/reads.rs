@@ -70,7 +70,7 @@ impl State {
     }
 
     /// Answers getData, getChildren or getChildren2.
-    #[inline]
+    #[inline(always)]
     fn send_node(
         &self,
         call: Call,
@@ -90,7 +90,7 @@ impl State {
                         &node.stat(),
                     );
                 }
-                _ => effects.reply(to, &(header, data_of(node))),
+                _ => effects.reply(to, &(header, (node.data(), node.stat()))),
             }
             return ErrorCode::OK;
         }
@@ -134,7 +134,10 @@ impl State {
     ) -> Result<Response<'a>, ErrorCode> {
         let readable = |path| self.permitted(call, required(path)?, Perms::READ);
         Ok(match request {
-            Request::GetData { path, .. } => data_of(readable(path)?),
+            Request::GetData { path, .. } => {
+                let node = readable(path)?;
+                Response::Data { data: node.data().map(Cow::Borrowed), stat: node.stat() }
+            }
             Request::Exists { path, .. } if required(path)?.contains('\0') => {
                 return Err(ErrorCode::BAD_ARGUMENTS);
             }
@@ -224,11 +227,6 @@ impl State {
     }
 }
 
-#[inline]
-fn data_of(node: &Node) -> Response<'_> {
-    Response::Data { data: node.data().map(Cow::Borrowed), stat: node.stat() }
-}
-
 fn descendants(tree: &Tree, path: &str) -> usize {
     match path {
         // Apache knows the root under both paths, and counts the other one as a descendant.
@@ -243,7 +241,7 @@ fn descendants(tree: &Tree, path: &str) -> usize {
 }
 
 /// The watch that a read asks for, and the outcomes besides success on which it is set.
-#[inline]
+#[inline(always)]
 fn requested_watch<'a>(
     request: &'a Request<'_>,
 ) -> Option<(&'a str, WatchKind, Option<ErrorCode>)> {

@@ -1,5 +1,7 @@
 //! Where every request of a connected session comes in.
 
+use std::hint::cold_path;
+
 use zoolet_protocol::{
     ErrorCode, OpCode, ReplyHeader, Request, Response, Results, SessionId, Zxid,
 };
@@ -16,6 +18,9 @@ use crate::state::State;
 
 impl State {
     /// Answers any request but sasl. `request` is `None` if the body could not be decoded.
+    ///
+    /// The compiler takes every branch for an even chance, and would not optimize what lies behind
+    /// so many of them. So the rare ones are marked.
     #[inline(always)]
     pub fn serve<'a>(
         &mut self,
@@ -41,6 +46,7 @@ impl State {
         }
         let release = self.settings.release;
         if !release.has_op(op) {
+            cold_path();
             call.refuse(Zxid::NONE, ErrorCode::UNIMPLEMENTED, effects);
             self.detach(call.member, call.session);
             effects.finish(call.connection, "an opcode that the emulated release lacks");
@@ -53,6 +59,7 @@ impl State {
         }
         let zxid = self.view(call.member).zxid;
         let Some(request) = request else {
+            cold_path();
             let error = ErrorCode::MARSHALLING_ERROR;
             return match malformed_takes_zxid(op, release) {
                 true => self.commit_write(call, op, Change::Failed(error), now, effects),
@@ -111,6 +118,7 @@ impl State {
     }
 
     /// Auth does not count as a sign of life, and its reply carries no zxid.
+    #[cold]
     fn authenticate(
         &mut self,
         call: Call,
@@ -135,6 +143,7 @@ impl State {
         }
     }
 
+    #[cold]
     fn turn_away(
         &mut self,
         call: Call,
@@ -153,7 +162,7 @@ impl State {
     }
 
     /// Counts something that `member` has heard from a session as a sign of life.
-    #[inline]
+    #[inline(always)]
     pub fn touch(&mut self, member: MemberIndex, session: SessionId, now: Now) {
         let member = &mut self.members[member.0];
         if let Some(sessions) = &mut member.local_sessions {
@@ -166,7 +175,7 @@ impl State {
 }
 
 /// Whether a request of this kind makes a transaction.
-#[inline]
+#[inline(always)]
 pub fn is_write(op: OpCode) -> bool {
     use OpCode as Op;
     let is_create = matches!(op, Op::CREATE | Op::CREATE2 | Op::CREATE_CONTAINER | Op::CREATE_TTL);
@@ -183,7 +192,7 @@ fn malformed_takes_zxid(op: OpCode, release: Release) -> bool {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn is_for_clients(op: OpCode) -> bool {
     use OpCode as Op;
     let internal = matches!(op, Op::CHECK | Op::ERROR | Op::CREATE_SESSION | Op::DELETE_CONTAINER);

@@ -86,6 +86,7 @@ impl<'t> Staging<'t> {
         Ok(())
     }
 
+    #[inline(always)]
     pub fn facts(&self, path: &str) -> Result<Facts, ErrorCode> {
         match self.staged.get(path) {
             Some(staged) => staged.clone(),

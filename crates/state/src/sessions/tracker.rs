@@ -23,11 +23,14 @@ pub(crate) struct SessionTracker {
     by_id: HashMap<SessionId, Tracked>,
     deadlines: BTreeSet<(i64, SessionId)>,
     tick_ms: i64,
+    /// The last touch. The requests of a batch share their session and their time.
+    touched: Option<(SessionId, i64)>,
 }
 
 impl SessionTracker {
     pub fn new(tick_ms: i32) -> Self {
-        Self { by_id: HashMap::default(), deadlines: BTreeSet::new(), tick_ms: tick_ms.into() }
+        let (by_id, deadlines) = Default::default();
+        Self { by_id, deadlines, tick_ms: tick_ms.into(), touched: None }
     }
 
     /// Starts or restarts a session's timeout.
@@ -39,14 +42,23 @@ impl SessionTracker {
     }
 
     pub fn forget(&mut self, id: SessionId) {
+        self.touched = None;
         if let Some(session) = self.by_id.remove(&id) {
             self.deadlines.remove(&(session.deadline_ms, id));
         }
     }
 
-    /// Restarts the timeout. Deadlines fall on ticks, so most calls move nothing.
+    /// Restarts the timeout.
     #[inline(always)]
     pub fn touch(&mut self, id: SessionId, now: Now) {
+        if self.touched != Some((id, now.steady_ms)) {
+            self.touched = Some((id, now.steady_ms));
+            self.restart(id, now);
+        }
+    }
+
+    /// Deadlines fall on ticks, so most calls move nothing.
+    fn restart(&mut self, id: SessionId, now: Now) {
         let Some(session) = self.by_id.get_mut(&id) else { return };
         session.heard_ms = now.steady_ms;
         let due_ms = now.steady_ms + session.timeout_ms;

@@ -102,14 +102,27 @@ impl<T: Value> Arena<T> {
         id
     }
 
+    #[inline]
     fn slot_mut(&mut self, id: SlotId) -> &mut Slot<T> {
         let (group, chunk, slot) = id.indices();
-        let chunk = &mut Arc::make_mut(&mut self.groups[group])[chunk];
-        if !chunk.is_unique() {
-            self.copied_bytes += chunk_bytes(chunk) as u64;
-        }
-        &mut Arc::make_mut(chunk)[slot]
+        let chunk = &mut make_mut(&mut self.groups[group], |_| {})[chunk];
+        &mut make_mut(chunk, |chunk| self.copied_bytes += chunk_bytes(chunk) as u64)[slot]
     }
+}
+
+/// As [`Arc::make_mut`], whose room on the stack for a copy would slow down every write.
+#[inline(always)]
+fn make_mut<T: Clone>(shared: &mut Arc<T>, before_copy: impl FnOnce(&Arc<T>)) -> &mut T {
+    #[cold]
+    #[inline(never)]
+    fn copy<T: Clone>(shared: &mut Arc<T>) {
+        Arc::make_mut(shared);
+    }
+    if !shared.is_unique() {
+        before_copy(shared);
+        copy(shared);
+    }
+    Arc::get_mut(shared).expect("nothing shares it now")
 }
 
 #[cold]

@@ -42,6 +42,7 @@ impl Default for Children {
 }
 
 impl Children {
+    #[inline]
     pub fn len(&self) -> usize {
         self.by_name.len()
     }
@@ -53,8 +54,9 @@ impl Children {
     }
 
     #[inline(always)]
-    pub fn find(&self, name: &[u8], nodes: &Arena<impl Child>) -> Option<SlotId> {
-        self.by_name.find(self.hasher.hash_one(name), |id| key(*id, nodes) == name).copied()
+    pub fn find<'a, N: Child>(&self, name: &[u8], nodes: &'a Arena<N>) -> Option<(SlotId, &'a N)> {
+        let candidates = self.by_name.iter_hash(self.hasher.hash_one(name));
+        candidates.map(|id| (*id, &nodes[*id])).find(|(_, node)| node.name().as_bytes() == name)
     }
 
     pub fn reserve(&mut self, count: usize, nodes: &Arena<impl Child>) {

@@ -114,7 +114,7 @@ impl Tree {
     /// A malformed path finds nothing, except that the empty one finds the root.
     #[inline]
     pub fn get(&self, path: &str) -> Option<&Node> {
-        self.find(path).map(|id| &self.nodes[id])
+        self.locate(path).map(|(_, node)| node)
     }
 
     pub fn get_mut(&mut self, path: &str) -> Option<&mut Node> {
@@ -213,17 +213,26 @@ impl Tree {
         Some((node, old_len))
     }
 
+    #[inline]
     fn find(&self, path: &str) -> Option<SlotId> {
+        self.locate(path).map(|(id, _)| id)
+    }
+
+    fn locate(&self, path: &str) -> Option<(SlotId, &Node)> {
         let (recent_path, recent) = &self.recent_parent;
+        let at = |id| (id, &self.nodes[id]);
         let (start, rest) = match path.strip_prefix(recent_path.as_str()) {
-            _ if matches!(path, "" | "/") => return Some(ROOT),
-            Some("") => return Some(*recent),
+            _ if matches!(path, "" | "/") => return Some(at(ROOT)),
+            Some("") => return Some(at(*recent)),
             Some(rest) if rest.starts_with('/') => (*recent, rest),
             _ => (ROOT, path),
         };
         // Names are short, and for those a search by bytes is the quicker one.
-        let mut names = rest.strip_prefix('/')?.as_bytes().split(|byte| *byte == b'/');
-        names.try_fold(start, |id, name| self.child(id, name))
+        let mut found = at(start);
+        for name in rest.strip_prefix('/')?.as_bytes().split(|byte| *byte == b'/') {
+            found = found.1.children()?.find(name, &self.nodes)?;
+        }
+        Some(found)
     }
 
     /// A node is removed only after this, so the recent parent is never one that has gone.
@@ -237,9 +246,9 @@ impl Tree {
         Some((parent, name))
     }
 
-    #[inline]
+    #[inline(always)]
     fn child(&self, parent: SlotId, name: &[u8]) -> Option<SlotId> {
-        self.nodes[parent].children()?.find(name, &self.nodes)
+        self.nodes[parent].children()?.find(name, &self.nodes).map(|(id, _)| id)
     }
 
     fn add_child(&mut self, parent: SlotId, prefix_len: usize, node: Node) -> SlotId {

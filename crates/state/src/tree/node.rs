@@ -157,7 +157,7 @@ impl Node {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn stat(&self) -> Stat {
         let stored = self.stored();
         let StoredStat { czxid, mzxid, pzxid, ctime, mtime, version, aversion, .. } = stored;

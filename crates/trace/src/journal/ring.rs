@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use zoolet_protocol::Zxid;
+
 use super::entry::{Entry, JournalEntry, shorten};
 use super::filter::Matcher;
 
@@ -17,8 +19,8 @@ pub(super) struct Ring {
     lines: VecDeque<Line>,
     pub lines_max: usize,
     dropped: u64,
-    /// The last that was dropped. Its room takes the next path, so a full ring allocates nothing.
-    last_dropped: Option<Line>,
+    /// The `seq`, time and zxid of the last that was dropped.
+    last_dropped: Option<(u64, i64, Zxid)>,
 }
 
 impl Ring {
@@ -28,8 +30,16 @@ impl Ring {
 
     #[inline(always)]
     pub fn insert(&mut self, entry: Entry, path: Option<&str>) {
+        // The room of the oldest takes the new path, so a full ring allocates nothing.
+        let mut room = None;
+        if self.lines.len() >= self.lines_max {
+            let Some(oldest) = self.lines.pop_front_if(|line| line.entry.seq < entry.seq) else {
+                return self.count_dropped(&entry);
+            };
+            self.count_dropped(&oldest.entry);
+            room = oldest.path;
+        }
         let path = path.map(|path| {
-            let room = self.last_dropped.as_mut().and_then(|line| line.path.take());
             let mut room = room.unwrap_or_default();
             room.clear();
             room.push_str(shorten(path));
@@ -38,13 +48,20 @@ impl Ring {
         if self.lines.back().is_none_or(|last| last.entry.seq < entry.seq) {
             self.lines.push_back(Line { entry, path });
         } else {
-            let place = self.lines.partition_point(|line| line.entry.seq < entry.seq);
-            self.lines.insert(place, Line { entry, path });
+            self.insert_earlier(Line { entry, path });
         }
-        if self.lines.len() > self.lines_max {
-            self.dropped += 1;
-            self.last_dropped = self.lines.pop_front();
-        }
+    }
+
+    #[cold]
+    fn insert_earlier(&mut self, line: Line) {
+        let place = self.lines.partition_point(|other| other.entry.seq < line.entry.seq);
+        self.lines.insert(place, line);
+    }
+
+    #[inline]
+    fn count_dropped(&mut self, entry: &Entry) {
+        self.dropped += 1;
+        self.last_dropped = Some((entry.seq, entry.time_ms, entry.zxid));
     }
 
     pub fn clear(&mut self) {
@@ -60,7 +77,7 @@ impl Ring {
 
     /// The entry that stands for the dropped ones, which are called `what`.
     pub fn gap(&self, what: &str) -> Option<JournalEntry> {
-        let Entry { seq, time_ms, zxid, .. } = self.last_dropped.as_ref()?.entry;
+        let (seq, time_ms, zxid) = self.last_dropped?;
         Some(JournalEntry::dropped(seq, time_ms, zxid, format!("{} {what}", self.dropped)))
     }
 }

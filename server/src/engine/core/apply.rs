@@ -1,7 +1,9 @@
 //! Running the state machine on a frame that has passed the gate.
 
-use zoolet_protocol::{ConnectRequest, ErrorCode, OpCode, SessionId};
-use zoolet_state::{ConnectionId, Identities, Outcome};
+use std::hint::cold_path;
+
+use zoolet_protocol::{ConnectRequest, ErrorCode, OpCode, Request, SessionId};
+use zoolet_state::{Call, ConnectionId, Identities, Outcome};
 
 use super::Core;
 use super::incoming::Incoming;
@@ -12,21 +14,22 @@ impl Core {
     #[inline(always)]
     pub(super) fn apply<'a>(&mut self, id: ConnectionId, incoming: Incoming<'a>) -> Outcome<'a> {
         let before = self.state.zxid();
-        let (op, xid, outcome) = match incoming {
-            Incoming::Handshake(handshake) => (
-                OpCode::CREATE_SESSION,
-                0,
-                self.uninterrupted(|core| core.connect(id, handshake)).into(),
-            ),
-            Incoming::Request { call, op: op @ OpCode::SASL, request } => {
-                (op, call.xid, self.log_in(call, request).into())
+        let (op, xid) = match incoming {
+            Incoming::Handshake(_) => (OpCode::CREATE_SESSION, 0),
+            Incoming::Request { call, op, .. } => (op, call.xid),
+        };
+        let outcome = match incoming {
+            Incoming::Handshake(handshake) => {
+                self.uninterrupted(|core| core.connect(id, handshake)).into()
             }
-            Incoming::Request { call, op, request } => {
-                let outcome = self.step(|state, now, out| state.serve(call, op, request, now, out));
-                (op, call.xid, outcome)
+            Incoming::Request { call, op: OpCode::SASL, request } => {
+                cold_path();
+                self.log_in(call, request).into()
             }
+            Incoming::Request { call, op, request } => self.serve(call, op, request),
         };
         if op == OpCode::RECONFIG {
+            cold_path();
             self.settle_or_log();
         }
         let connection = &mut self.connections[id];
@@ -37,6 +40,17 @@ impl Core {
             self.note_failure(id, op, outcome.error);
         }
         outcome
+    }
+
+    /// Not inlined, so that its several callers share one copy of the state machine.
+    #[inline(never)]
+    fn serve<'a>(
+        &mut self,
+        call: Call,
+        op: OpCode,
+        request: Option<&'a Request<'_>>,
+    ) -> Outcome<'a> {
+        self.step(|state, now, out| state.serve(call, op, request, now, out))
     }
 
     fn note_failure(&mut self, id: ConnectionId, op: OpCode, error: ErrorCode) {

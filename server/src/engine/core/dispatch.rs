@@ -1,5 +1,6 @@
 //! The path of a frame: decode it, ask the gate, and carry out its verdict.
 
+use std::hint::cold_path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -28,21 +29,23 @@ impl Core {
             }
             let connection = &self.connections[id];
             if matches!(connection.phase, Phase::Muted | Phase::Closing) {
+                cold_path();
                 *input = &[];
                 return Stop::NeedsInput;
             }
             if connection.is_behind_held {
+                cold_path();
                 return Stop::Blocked;
             }
             if self.is_backlogged(id) {
+                cold_path();
                 return Stop::Backlog;
             }
-            if let Some(released) = self.connections[id].released.take() {
-                if let Err(stop) = self.serve_frame(id, &released.body, Some(released.received)) {
-                    self.connections[id].released = Some(released);
-                    return stop;
+            if connection.released.is_some() {
+                match self.serve_released(id) {
+                    Ok(()) => continue,
+                    Err(stop) => return stop,
                 }
-                continue;
             }
             match frame::split(input, self.config.limits.frame_bytes) {
                 Ok(None) => return Stop::NeedsInput,
@@ -54,6 +57,13 @@ impl Core {
             }
         }
         Stop::TurnOver
+    }
+
+    #[cold]
+    fn serve_released(&mut self, id: ConnectionId) -> Result<(), Stop> {
+        let Some(released) = self.connections[id].released.take() else { return Ok(()) };
+        let served = self.serve_frame(id, &released.body, Some(released.received));
+        served.inspect_err(|_| self.connections[id].released = Some(released))
     }
 
     /// An error leaves the frame for later. `held_since` is set for one that the gate has released.
@@ -76,7 +86,7 @@ impl Core {
         let (member, session) = (connection.member, connection.session);
         let call = Call { member, connection: id, session, xid };
         let request = decode(op, reader.rest(), self.config.state.release);
-        let request = request.as_ref();
+        let request = request.as_ref().ok();
         // A rule may answer a request at once, and its reply must not overtake an earlier one.
         if self.state.ensemble().is_some()
             && self.state.must_request_wait(call, request, self.gate.rules.is_empty())
@@ -84,6 +94,7 @@ impl Core {
             return Err(Stop::Blocked);
         }
         if let Some(wait) = self.obstacle(call, op, request) {
+            cold_path();
             return Err(Stop::Wait(wait));
         }
         self.take_up(id, Incoming::Request { call, op, request }, body, held_since);
@@ -125,25 +136,34 @@ impl Core {
         body: &[u8],
         held_since: Option<Instant>,
     ) {
-        let verdict = self.screen(id, incoming, held_since.is_some());
-        let seq = match incoming {
-            Incoming::Handshake(_) => Some(self.trace.reserve(1)),
-            // Pings would crowd everything else out.
-            Incoming::Request { op: OpCode::PING, .. } if verdict.is_none() => None,
-            Incoming::Request { request, .. } => Some(self.reserve_for(request)),
-        };
-        if !verdict.as_ref().is_some_and(Verdict::holds_request) {
+        if let Some(verdict) = self.screen(id, incoming, held_since.is_some()) {
+            return self.take_up_faulted(&verdict, id, incoming, body, held_since);
+        }
+        // Pings would crowd everything else out.
+        let is_ping = matches!(incoming, Incoming::Request { op: OpCode::PING, .. });
+        let seq = (!is_ping).then(|| self.reserve_for_frame(incoming));
+        self.count(id, body.len(), held_since);
+        let outcome = self.apply(id, incoming);
+        if let Some(seq) = seq {
+            self.trace_frame(seq, id, incoming, Some(&outcome), None);
+        }
+    }
+
+    #[cold]
+    fn take_up_faulted(
+        &mut self,
+        verdict: &Verdict,
+        id: ConnectionId,
+        incoming: Incoming<'_>,
+        body: &[u8],
+        held_since: Option<Instant>,
+    ) {
+        let seq = self.reserve_for_frame(incoming);
+        if !verdict.holds_request() {
             self.count(id, body.len(), held_since);
         }
-        let outcome = match &verdict {
-            None => Some(self.apply(id, incoming)),
-            Some(verdict) => self.carry_out(verdict, id, incoming, body),
-        };
-        if let Some(seq) = seq {
-            // A proposal gets a second event, with its result, if it is committed.
-            let outcome = outcome.as_ref().filter(|outcome| !outcome.is_proposed);
-            self.trace_frame(seq, id, incoming, outcome, verdict.as_ref().map(|it| it.fault));
-        }
+        let outcome = self.carry_out(verdict, id, incoming, body);
+        self.trace_frame(seq, id, incoming, outcome.as_ref(), Some(verdict.fault));
     }
 
     /// A frame that has been released passes the rules.
@@ -162,6 +182,7 @@ impl Core {
         if is_released || self.gate.is_open() {
             return None;
         }
+        cold_path();
         let (from, seq) = ((id, &self.connections[id]), self.trace.next_seq());
         match incoming {
             Incoming::Handshake(_) => self.gate.screen(from, Message::Handshake, seq, &|| false),
@@ -216,7 +237,7 @@ impl Core {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn count(&mut self, id: ConnectionId, bytes: usize, held_since: Option<Instant>) {
         let (connection, _, spare) = self.connections.with_buffers(id);
         connection.outbox.borrow_buffer(spare);

@@ -95,8 +95,7 @@ impl Core {
     /// Commits the writes that a leader has taken without a quorum, if they are to take effect.
     fn commit_proposals(&mut self) {
         while let Some(proposal) = self.state.take_due_proposal(self.now) {
-            let Some(request) = decode(proposal.op, &proposal.body, self.config.state.release)
-            else {
+            let Ok(request) = decode(proposal.op, &proposal.body, self.config.state.release) else {
                 self.disconnect(proposal.call.session, "its write was lost");
                 continue;
             };

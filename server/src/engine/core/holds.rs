@@ -167,7 +167,7 @@ impl Core {
         if !is_write(op) || !release.has_op(op) {
             return;
         }
-        let Some(request) = decode(op, reader.rest(), release) else { return };
+        let Ok(request) = decode(op, reader.rest(), release) else { return };
         let (seq, origin) = (self.reserve_for(Some(&request)), (session, xid));
         // It must not land on top of the session's later writes.
         let outcome = if held.is_overtaken && op != OpCode::CLOSE_SESSION {

@@ -197,7 +197,7 @@ impl Core {
 /// What all its changes are made of.
 impl Core {
     /// Runs the state machine, and delivers its output.
-    #[inline]
+    #[inline(always)]
     fn step<T>(&mut self, work: impl FnOnce(&mut State, Now, &mut Delivery<'_>) -> T) -> T {
         let Self { state, connections, gate, log, trace, totals, now, .. } = self;
         let mut delivery = Delivery { connections, gate, log, trace, totals, now: *now };

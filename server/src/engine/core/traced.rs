@@ -65,6 +65,14 @@ impl Core {
         self.trace.reserve(1 + request.map_or(0, |request| inner_operations(request).len()))
     }
 
+    #[inline(always)]
+    pub(super) fn reserve_for_frame(&mut self, incoming: Incoming<'_>) -> u64 {
+        match incoming {
+            Incoming::Handshake(_) => self.trace.reserve(1),
+            Incoming::Request { request, .. } => self.reserve_for(request),
+        }
+    }
+
     /// A frame has no outcome if a fault kept it from the state machine.
     #[inline(always)]
     pub(super) fn trace_frame(
@@ -75,6 +83,8 @@ impl Core {
         outcome: Option<&Outcome<'_>>,
         fault: Option<Injected>,
     ) {
+        // A proposal gets a second event, with its result, if it is committed.
+        let outcome = outcome.filter(|outcome| !outcome.is_proposed);
         let connection = &self.connections[id];
         let (session, member) = (connection.session, connection.member);
         match incoming {

@@ -9,11 +9,6 @@ use zoolet_shell::client::{parse_property, read_properties};
 
 use super::status::addresses;
 
-/// Print the tree of any ZooKeeper, or of its files, as a fixture
-///
-/// Stats are left out, and so are ephemeral nodes unless you ask for them. A running Apache
-/// server does not tell which nodes are containers or have a TTL; its files do. Given one
-/// transaction log, it prints the transactions, one a line.
 #[derive(Args)]
 pub struct Dump {
     /// A connect string such as HOST:PORT; or a snapshot, a data directory, a log or a fixture

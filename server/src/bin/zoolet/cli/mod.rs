@@ -48,14 +48,44 @@ pub struct Cli {
     serve: serve::Serve,
 }
 
+// Deferred, so that a start pays only for building the command that it runs.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Run a command with a server of its own, on a free port
+    ///
+    /// The command finds the address in ZOOKEEPER_CONNECT, and the control port in ZOOLET_CONTROL. It
+    /// gets the signals that zoolet gets. zoolet exits as a shell would: with the command's status, 128
+    /// plus the signal that killed it, 127 if there is no such command, or 126 if it cannot be run.
     Run(run::Run),
+    /// Find the fault that makes a test fail or hang
+    ///
+    /// The command finds its server in ZOOKEEPER_CONNECT, and says by its exit code whether it has
+    /// passed. It is run twice to learn what it asks, and then again and again, each time with a fresh
+    /// server and a fault at one point.
+    ///
+    /// zoolet exits with 0 if every point has met its likeliest faults and nothing was found, with 1 on
+    /// a finding, with 2 if it cannot explore, as when the command fails with no fault, and with 3 if
+    /// nothing was found but that first pass did not finish.
     Explore(Box<explore::Explore>),
+    /// Print a server's figures; exit 0 only if it answers
+    ///
+    /// This works with Apache ZooKeeper too.
     Status(status::Status),
+    /// Print the tree of any ZooKeeper, or of its files, as a fixture
+    ///
+    /// Stats are left out, and so are ephemeral nodes unless you ask for them. A running Apache
+    /// server does not tell which nodes are containers or have a TTL; its files do. Given one
+    /// transaction log, it prints the transactions, one a line.
     Dump(dump::Dump),
+    /// Look into a running zoolet, and provoke faults
     Ctl(Box<ctl::Ctl>),
+    /// Read and change the nodes of any ZooKeeper, as Apache's zkCli.sh does
     ZkCli(zk_cli::ZkCli),
+    /// Stand in for Apache's zkServer.sh
+    ///
+    /// This reads that script's variables, such as ZOOCFGDIR and JVMFLAGS. Where it finds no zoo.cfg,
+    /// it reads those of the official, Confluent and Bitnami ZooKeeper images.
     ZkServer(Box<zk_server::ZkServer>),
     /// Serve with the flags on the first line of standard input, a JSON array
     #[command(hide = true)]

@@ -14,11 +14,6 @@ use crate::platform::{self, Job, Signals};
 
 const FREE_PORT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 
-/// Run a command with a server of its own, on a free port
-///
-/// The command finds the address in ZOOKEEPER_CONNECT, and the control port in ZOOLET_CONTROL. It
-/// gets the signals that zoolet gets. zoolet exits as a shell would: with the command's status, 128
-/// plus the signal that killed it, 127 if there is no such command, or 126 if it cannot be run.
 #[derive(Args)]
 pub struct Run {
     /// The command and its arguments
@@ -85,9 +80,9 @@ impl Run {
         };
         // Only now, so that the command keeps the limit it would have had.
         platform::raise_open_file_limit();
-        platform::release_unused_memory();
         let outcome = tokio::select! {
             status = job.wait_forwarding(&mut signals) => status.map_err(Into::into),
+            never = platform::release_unused_memory() => match never {},
             error = server.failed() => Err(error.into()),
         };
         job.kill().await?;

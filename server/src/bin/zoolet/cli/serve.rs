@@ -32,9 +32,8 @@ impl Serve {
         ready: impl FnOnce(&Server) -> Result<String>,
     ) -> Result<()> {
         platform::raise_open_file_limit();
-        platform::release_unused_memory();
         let server = Server::with_config(config)?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let reason = runtime.block_on(self.announce_and_wait(&server, ready))?;
         tracing::info!("stopping: {reason}");
         Ok(server.stop()?)
@@ -57,6 +56,7 @@ impl Serve {
         tokio::select! {
             name = stop_signal => Ok(name),
             () = end_of_stdin(), if self.stop_with_stdin => Ok("standard input closed"),
+            never = platform::release_unused_memory() => match never {},
             error = server.failed() => Err(error.into()),
         }
     }

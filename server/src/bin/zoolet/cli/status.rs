@@ -11,9 +11,6 @@ use clap::Args;
 const ANSWER_BYTES_MAX: u64 = 4096;
 const RETRY_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Print a server's figures; exit 0 only if it answers
-///
-/// This works with Apache ZooKeeper too.
 #[derive(Args)]
 pub struct Status {
     /// HOST:PORT, or a connect string, of which any one server must answer

@@ -19,7 +19,6 @@ Examples:
   zoolet zk-cli ls -R /                   Run one command
   zoolet zk-cli < setup.txt               Run a command from each line";
 
-/// Read and change the nodes of any ZooKeeper, as Apache's zkCli.sh does
 #[derive(Args)]
 #[command(after_help = OPTIONS)]
 pub struct ZkCli {

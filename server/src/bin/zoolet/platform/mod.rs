@@ -17,4 +17,6 @@ pub use windows::*;
 
 /// Other systems keep their own allocator.
 #[cfg(not(target_os = "linux"))]
-pub fn release_unused_memory() {}
+pub async fn release_unused_memory() -> std::convert::Infallible {
+    std::future::pending().await
+}

@@ -18,7 +18,6 @@ use zoolet::control_table::{self, Control, Field, Kind, Route, View};
 use chroot::Chroot;
 use client::Client;
 
-const ABOUT: &str = "Look into a running zoolet, and provoke faults";
 const COMMON: &str = "Options of every control";
 
 static SUBCOMMANDS: LazyLock<Vec<(Route, View)>> = LazyLock::new(subcommands);
@@ -45,17 +44,14 @@ struct Common {
 
 impl Args for Ctl {
     fn augment_args(command: Command) -> Command {
-        // Deferred, so that a server's start does not pay for building the subcommands.
-        command.about(ABOUT).defer(|command| {
-            let subcommands = SUBCOMMANDS.iter().map(|(route, _)| match &*route.command {
-                tail::NAME => tail::command(route),
-                _ => arguments::command(route),
-            });
-            Common::augment_args(command)
-                .subcommands(subcommands)
-                .subcommand_required(true)
-                .arg_required_else_help(true)
-        })
+        let subcommands = SUBCOMMANDS.iter().map(|(route, _)| match &*route.command {
+            tail::NAME => tail::command(route),
+            _ => arguments::command(route),
+        });
+        Common::augment_args(command)
+            .subcommands(subcommands)
+            .subcommand_required(true)
+            .arg_required_else_help(true)
     }
 
     fn augment_args_for_update(command: Command) -> Command {

@@ -43,15 +43,6 @@ const SEARCH_FLAGS: [&str; 10] = [
     "--repeats",
 ];
 
-/// Find the fault that makes a test fail or hang
-///
-/// The command finds its server in ZOOKEEPER_CONNECT, and says by its exit code whether it has
-/// passed. It is run twice to learn what it asks, and then again and again, each time with a fresh
-/// server and a fault at one point.
-///
-/// zoolet exits with 0 if every point has met its likeliest faults and nothing was found, with 1 on
-/// a finding, with 2 if it cannot explore, as when the command fails with no fault, and with 3 if
-/// nothing was found but that first pass did not finish.
 #[derive(Args)]
 pub struct Explore {
     /// The command and its arguments

@@ -25,10 +25,6 @@ use super::serve::Serve;
 use daemon::Daemon;
 use sources::Sources;
 
-/// Stand in for Apache's zkServer.sh
-///
-/// This reads that script's variables, such as ZOOCFGDIR and JVMFLAGS. Where it finds no zoo.cfg,
-/// it reads those of the official, Confluent and Bitnami ZooKeeper images.
 #[derive(Args)]
 #[command(after_long_help = help::variables())]
 pub struct ZkServer {
