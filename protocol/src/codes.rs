@@ -18,7 +18,7 @@ macro_rules! codes {
             pub const ALL: &[Self] = &[$(Self::$constant),*];
 
             /// The name of a known code.
-            #[inline]
+            #[inline(always)]
             pub fn name(self) -> Option<&'static str> {
                 match self.0 {
                     $($number => Some($name),)*

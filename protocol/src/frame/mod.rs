@@ -38,7 +38,7 @@ pub fn split(bytes: &[u8], max_bytes: usize) -> Result<Option<Split<'_>>, FrameE
 }
 
 /// Appends `message` to `out` as one frame.
-#[inline]
+#[inline(always)]
 pub fn put(out: &mut Vec<u8>, message: &impl Encode) {
     let start = out.len();
     out.extend_from_slice(&[0; PREFIX_BYTES]);

@@ -89,7 +89,11 @@ impl Effects for Delivery<'_> {
 
     #[inline(always)]
     fn reply(&mut self, to: ConnectionId, frame: &impl Encode) {
-        self.post(to, |connection| connection.outbox.push_reply(frame));
+        self.post(
+            to,
+            #[inline(always)]
+            |connection| connection.outbox.push_reply(frame),
+        );
     }
 
     fn reply_sharing(

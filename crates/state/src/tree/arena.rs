@@ -14,6 +14,8 @@ use triomphe::Arc;
 /// A chunk of nodes then has 1,528 bytes, which just fills one of the allocator's block sizes.
 const CHUNK_SLOTS: usize = 19;
 const GROUP_CHUNKS: usize = 64;
+/// Each chunk has this many ids, and leaves some unused, so that to find a slot takes no division.
+const CHUNK_IDS: usize = CHUNK_SLOTS.next_power_of_two();
 
 type Chunk<T> = Arc<[Slot<T>; CHUNK_SLOTS]>;
 type Group<T> = Arc<[Chunk<T>; GROUP_CHUNKS]>;
@@ -28,7 +30,7 @@ impl SlotId {
     /// The group, the chunk in the group, and the slot in the chunk.
     #[inline]
     fn indices(self) -> (usize, usize, usize) {
-        let (chunk, slot) = (self.0 as usize / CHUNK_SLOTS, self.0 as usize % CHUNK_SLOTS);
+        let (chunk, slot) = (self.0 as usize / CHUNK_IDS, self.0 as usize % CHUNK_IDS);
         (chunk / GROUP_CHUNKS, chunk % GROUP_CHUNKS, slot)
     }
 }
@@ -92,9 +94,10 @@ impl<T: Value> Arena<T> {
         chunks.flat_map(|chunk| chunk.iter()).filter_map(Slot::value)
     }
 
-    /// Returns a slot that was never used. No slot is free, so the used ones are `0..len`.
+    /// Returns a slot that was never used. No slot is free, so the first `len` are used.
     fn grow(&mut self) -> SlotId {
-        let id = SlotId(self.len.try_into().expect("there are fewer than 2^32 nodes"));
+        let id = self.len / CHUNK_SLOTS * CHUNK_IDS + self.len % CHUNK_SLOTS;
+        let id = SlotId(id.try_into().expect("there are fewer than 2^31 nodes"));
         if id.indices().0 == self.groups.len() {
             let empty = Arc::new(array::from_fn(|_| Slot::Free { next: None }));
             self.groups.push(Arc::new(array::from_fn(|_| empty.clone())));
@@ -102,7 +105,7 @@ impl<T: Value> Arena<T> {
         id
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot_mut(&mut self, id: SlotId) -> &mut Slot<T> {
         let (group, chunk, slot) = id.indices();
         let chunk = &mut make_mut(&mut self.groups[group], |_| {})[chunk];

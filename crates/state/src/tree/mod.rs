@@ -221,7 +221,9 @@ impl Tree {
     fn locate(&self, path: &str) -> Option<(SlotId, &Node)> {
         let (recent_path, recent) = &self.recent_parent;
         let at = |id| (id, &self.nodes[id]);
-        let (start, rest) = match path.strip_prefix(recent_path.as_str()) {
+        let below_recent =
+            if *recent == ROOT { None } else { path.strip_prefix(recent_path.as_str()) };
+        let (start, rest) = match below_recent {
             _ if matches!(path, "" | "/") => return Some(at(ROOT)),
             Some("") => return Some(at(*recent)),
             Some(rest) if rest.starts_with('/') => (*recent, rest),

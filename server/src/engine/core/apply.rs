@@ -2,8 +2,8 @@
 
 use std::hint::cold_path;
 
-use zoolet_protocol::{ConnectRequest, ErrorCode, OpCode, Request, SessionId};
-use zoolet_state::{Call, ConnectionId, Identities, Outcome};
+use zoolet_protocol::{ConnectRequest, ErrorCode, OpCode, SessionId};
+use zoolet_state::{ConnectionId, Identities, Outcome};
 
 use super::Core;
 use super::incoming::Incoming;
@@ -26,7 +26,10 @@ impl Core {
                 cold_path();
                 self.log_in(call, request).into()
             }
-            Incoming::Request { call, op, request } => self.serve(call, op, request),
+            Incoming::Request { call, op, request } => self.step(
+                #[inline(always)]
+                |state, now, out| state.serve(call, op, request, now, out),
+            ),
         };
         if op == OpCode::RECONFIG {
             cold_path();
@@ -42,15 +45,15 @@ impl Core {
         outcome
     }
 
-    /// Not inlined, so that its several callers share one copy of the state machine.
+    /// For the frames that meet a fault, which can share one copy of the state machine's code.
+    #[cold]
     #[inline(never)]
-    fn serve<'a>(
+    pub(super) fn apply_faulted<'a>(
         &mut self,
-        call: Call,
-        op: OpCode,
-        request: Option<&'a Request<'_>>,
+        id: ConnectionId,
+        incoming: Incoming<'a>,
     ) -> Outcome<'a> {
-        self.step(|state, now, out| state.serve(call, op, request, now, out))
+        self.apply(id, incoming)
     }
 
     fn note_failure(&mut self, id: ConnectionId, op: OpCode, error: ErrorCode) {

@@ -23,8 +23,8 @@ const REQUESTS_PER_LOOK: usize = 8;
 impl Core {
     /// Serves a batch of the frames in `input`, and moves `input` past them.
     pub(super) fn serve_batch(&mut self, id: ConnectionId, input: &mut &[u8]) -> Stop {
-        for count in 1..=BATCH_REQUESTS_MAX {
-            if count % REQUESTS_PER_LOOK == 0 && self.instant.elapsed() > BATCH_TIME_MAX {
+        for count in 0..BATCH_REQUESTS_MAX {
+            if (count + 1) % REQUESTS_PER_LOOK == 0 && self.instant.elapsed() > BATCH_TIME_MAX {
                 break;
             }
             let connection = &self.connections[id];
@@ -226,11 +226,11 @@ impl Core {
                 Incoming::Handshake(handshake),
             ) if handshake.session != SessionId(0) => {
                 _ = self.expire(handshake.session);
-                Some(self.apply(id, incoming))
+                Some(self.apply_faulted(id, incoming))
             }
             (Treatment::Interrupt { is_applied, how }, _) => {
                 self.connections[id].is_losing_output = true;
-                let outcome = is_applied.then(|| self.apply(id, incoming));
+                let outcome = is_applied.then(|| self.apply_faulted(id, incoming));
                 self.interrupt(id, *how);
                 outcome
             }

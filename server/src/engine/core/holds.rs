@@ -44,7 +44,7 @@ impl Core {
         let (connection, what) = (&mut self.connections[id], describe(HeldKind::Reply, incoming));
         let held = self.gate.held.insert((id, connection.session), what, None, verdict, self.now);
         connection.hold_next_reply = Some(held);
-        let outcome = self.apply(id, incoming);
+        let outcome = self.apply_faulted(id, incoming);
         let created = changed_path(outcome.change.as_ref());
         // A write that is only proposed has no reply yet.
         if !outcome.is_proposed {
