@@ -19,7 +19,7 @@ pub(super) struct Ring {
     lines: VecDeque<Line>,
     pub lines_max: usize,
     dropped: u64,
-    /// The `seq`, time and zxid of the last that was dropped.
+    /// The `seq`, time and zxid of the latest entry that was dropped.
     last_dropped: Option<(u64, i64, Zxid)>,
 }
 
@@ -61,7 +61,10 @@ impl Ring {
     #[inline]
     fn count_dropped(&mut self, entry: &Entry) {
         self.dropped += 1;
-        self.last_dropped = Some((entry.seq, entry.time_ms, entry.zxid));
+        // A request comes in after what it has caused, which may have been dropped already.
+        if self.last_dropped.is_none_or(|(seq, ..)| seq < entry.seq) {
+            self.last_dropped = Some((entry.seq, entry.time_ms, entry.zxid));
+        }
     }
 
     pub fn clear(&mut self) {
@@ -79,5 +82,24 @@ impl Ring {
     pub fn gap(&self, what: &str) -> Option<JournalEntry> {
         let (seq, time_ms, zxid) = self.last_dropped?;
         Some(JournalEntry::dropped(seq, time_ms, zxid, format!("{} {what}", self.dropped)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use zoolet_protocol::{SessionId, Zxid};
+
+    use crate::{Event, EventKind, JournalFilter, Trace};
+
+    #[test]
+    fn the_gap_covers_a_cause_whose_effects_have_overflowed() {
+        let (mut trace, event) =
+            (Trace::new(2), Event::new(SessionId(1), Zxid(0), EventKind::Expire));
+        let cause = trace.reserve(1);
+        (0..4).for_each(|_| trace.emit(event));
+        trace.emit_at(cause, event);
+        let entries = trace.journal(&JournalFilter::default()).unwrap();
+        let entries: Vec<_> = entries.iter().map(|it| (it.seq, &*it.result)).collect();
+        assert_eq!(entries, [(3, "3 entries"), (4, "Ok"), (5, "Ok")]);
     }
 }

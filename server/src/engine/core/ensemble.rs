@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 
 use zoolet_state::{Call, Election, Lag, MemberIndex, Membership, Role, State, decode};
+use zoolet_trace::Fate;
 
 use super::Core;
 use super::traced::Origin;
@@ -102,8 +103,11 @@ impl Core {
             let seq = self.reserve_for(Some(&request));
             let outcome =
                 self.step(|state, now, out| state.commit_proposal(&proposal, &request, now, out));
-            let Call { session, xid, member, .. } = proposal.call;
-            let origin = Origin::unanswered(session, xid, Some(member));
+            let Call { session, xid, member, connection } = proposal.call;
+            let mut origin = Origin::unanswered(session, xid, Some(member));
+            if self.state.member(member).connection_of(session) == Some(connection) {
+                origin.reply = Fate::Sent;
+            }
             self.trace_request(seq, origin, proposal.op, Some(&request), Some(&outcome));
         }
     }
