@@ -186,7 +186,7 @@ pub(crate) fn wire_length(length: usize) -> i32 {
 }
 
 impl Encode for [u8] {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, out: &mut Vec<u8>) {
         wire_length(self.len()).encode(out);
         out.extend_from_slice(self);
@@ -217,7 +217,7 @@ impl<T: Encode> Encode for Vec<T> {
 
 /// `None` is the null of strings, buffers and vectors.
 impl<T: Encode> Encode for Option<T> {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, out: &mut Vec<u8>) {
         match self {
             Some(value) => value.encode(out),
@@ -234,7 +234,7 @@ impl<T: Encode + ToOwned + ?Sized> Encode for Cow<'_, T> {
 }
 
 impl<T: Encode + ?Sized> Encode for &T {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, out: &mut Vec<u8>) {
         (**self).encode(out);
     }
@@ -242,7 +242,7 @@ impl<T: Encode + ?Sized> Encode for &T {
 
 /// One value after the other, such as a header and a body.
 impl<A: Encode, B: Encode> Encode for (A, B) {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, out: &mut Vec<u8>) {
         self.0.encode(out);
         self.1.encode(out);
@@ -284,7 +284,7 @@ macro_rules! record {
         }
 
         impl $(<$life>)? $crate::Encode for $name $(<$life>)? {
-            #[inline]
+            #[inline(always)]
             fn encode(&self, out: &mut Vec<u8>) {
                 $crate::jute::record!(@encode $($mark)? out; $(self.$field, $type;)*);
             }

@@ -55,8 +55,14 @@ impl Children {
 
     #[inline(always)]
     pub fn find<'a, N: Child>(&self, name: &[u8], nodes: &'a Arena<N>) -> Option<(SlotId, &'a N)> {
-        let candidates = self.by_name.iter_hash(self.hasher.hash_one(name));
-        candidates.map(|id| (*id, &nodes[*id])).find(|(_, node)| node.name().as_bytes() == name)
+        // A loop, because the compiler does not inline the iterator's own search.
+        for &id in self.by_name.iter_hash(self.hasher.hash_one(name)) {
+            let node = &nodes[id];
+            if node.name().as_bytes() == name {
+                return Some((id, node));
+            }
+        }
+        None
     }
 
     pub fn reserve(&mut self, count: usize, nodes: &Arena<impl Child>) {

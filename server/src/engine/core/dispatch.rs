@@ -23,8 +23,9 @@ const REQUESTS_PER_LOOK: usize = 8;
 impl Core {
     /// Serves a batch of the frames in `input`, and moves `input` past them.
     pub(super) fn serve_batch(&mut self, id: ConnectionId, input: &mut &[u8]) -> Stop {
+        let deadline = self.instant + BATCH_TIME_MAX;
         for count in 0..BATCH_REQUESTS_MAX {
-            if (count + 1) % REQUESTS_PER_LOOK == 0 && self.instant.elapsed() > BATCH_TIME_MAX {
+            if (count + 1) % REQUESTS_PER_LOOK == 0 && Instant::now() > deadline {
                 break;
             }
             let connection = &self.connections[id];

@@ -136,7 +136,7 @@ impl Core {
         };
         self.emit_call(seq, origin, call, change.is_some());
         if let Some(request) = request.filter(|it| !inner_operations(it).is_empty()) {
-            self.trace_operations(seq, origin, call, request, outcome);
+            self.trace_operations(seq, origin, op, request, outcome);
         }
     }
 
@@ -145,20 +145,22 @@ impl Core {
         &mut self,
         seq: u64,
         origin: Origin,
-        whole: Call<'_>,
+        whole: OpCode,
         multi: &Request<'_>,
         outcome: Option<&Outcome<'_>>,
     ) {
         let changes = outcome.and_then(|outcome| outcome.change.as_ref());
         for (seq, (index, inner)) in (seq + 1..).zip(inner_operations(multi).iter().enumerate()) {
-            let result = outcome.map(|outcome| inner_result(whole.op, outcome, index));
+            let result = outcome.map(|outcome| inner_result(whole, outcome, index));
             let change = match changes {
                 Some(Change::Multi(changes)) if result == Some(ErrorCode::OK) => changes.get(index),
                 _ => None,
             };
             let (op, request, path) =
                 (inner.op(), Some(inner), changed_path(change).or(inner.path()));
-            let call = Call { op, request, is_in_multi: true, path, result, needs: None, ..whole };
+            let Origin { xid, reply, .. } = origin;
+            let (is_in_multi, version, needs) = (true, None, None);
+            let call = Call { xid, op, request, is_in_multi, path, result, version, reply, needs };
             self.emit_call(seq, origin, call, changes.is_some());
         }
     }
