@@ -242,7 +242,7 @@ impl<T: Encode + ?Sized> Encode for &T {
 
 /// One value after the other, such as a header and a body.
 impl<A: Encode, B: Encode> Encode for (A, B) {
-    #[inline(always)]
+    #[inline]
     fn encode(&self, out: &mut Vec<u8>) {
         self.0.encode(out);
         self.1.encode(out);

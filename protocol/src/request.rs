@@ -13,6 +13,8 @@ macro_rules! requests {
         /// What follows a [`RequestHeader`](crate::RequestHeader). A version of -1 matches any.
         #[derive(Clone, Debug, PartialEq, Eq)]
         #[non_exhaustive]
+        // A tag of its own is quicker to match than one that is folded into a field.
+        #[repr(u8)]
         pub enum Request<'a> {
             $($(#[$meta])* $variant $({ $(
                 #[doc = concat!("The request's `", stringify!($field), "`, as it was sent.")]

@@ -18,6 +18,7 @@ pub(super) struct Ring {
     /// In the order of `seq`.
     lines: VecDeque<Line>,
     pub lines_max: usize,
+    newest_seq: u64,
     dropped: u64,
     /// The `seq`, time and zxid of the latest entry that was dropped.
     last_dropped: Option<(u64, i64, Zxid)>,
@@ -25,7 +26,7 @@ pub(super) struct Ring {
 
 impl Ring {
     pub fn new(lines_max: usize) -> Self {
-        Self { lines: VecDeque::new(), lines_max, dropped: 0, last_dropped: None }
+        Self { lines: VecDeque::new(), lines_max, newest_seq: 0, dropped: 0, last_dropped: None }
     }
 
     #[inline(always)]
@@ -45,7 +46,8 @@ impl Ring {
             room.push_str(shorten(path));
             room
         });
-        if self.lines.back().is_none_or(|last| last.entry.seq < entry.seq) {
+        if self.newest_seq < entry.seq {
+            self.newest_seq = entry.seq;
             self.lines.push_back(Line { entry, path });
         } else {
             self.insert_earlier(Line { entry, path });
