@@ -125,7 +125,7 @@ pub struct Counter {
 }
 
 impl Counter {
-    /// The shape must have been checked, or have come from a [`Vocabulary`].
+    /// The shape must have been checked, or have come from a `Vocabulary`.
     pub fn new(shape: &Shape) -> Self {
         let path = shape.path.as_deref().map(|glob| PathPattern::new(glob).expect("a valid glob"));
         Self { op: shape.op.clone(), path, latest: HashMap::default() }
