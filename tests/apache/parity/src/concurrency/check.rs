@@ -142,8 +142,13 @@ fn session_order(session: &Session, history: &History) -> Result<(), Violation> 
     // The connection on which a write that could not fail was lost.
     let mut broken = None;
     for call in &session.calls {
-        // A client that has lost a write's reply may move to a member that lacks the write.
-        let is_read = matches!(call.operation, Operation::Read { .. } | Operation::RestoreWatches);
+        // A client that has lost a write's reply may move to a member that lacks the write. A leader
+        // that has been replaced is such a member, even after a sync.
+        let is_read = match call.operation {
+            Operation::Read { .. } | Operation::RestoreWatches => true,
+            Operation::Sync => !may_follow(call, latest) && is_under_replaced_leader(call, history),
+            Operation::Write { .. } => false,
+        };
         let earlier = if is_read && !history.is_standalone { latest_answered } else { latest };
         require!(may_follow(call, earlier), SessionOrder, "{call:?} was sent after {earlier}");
         let Some(zxid) = place(call) else {
@@ -161,6 +166,13 @@ fn session_order(session: &Session, history: &History) -> Result<(), Violation> 
         }
     }
     Ok(())
+}
+
+/// Whether some client had seen a later epoch than the call's before it was sent.
+fn is_under_replaced_leader(call: &Call, history: &History) -> bool {
+    history.calls_in_real_time().into_iter().any(|(other, seen)| {
+        std::ptr::eq(other, call) && place(call).is_some_and(|zxid| epoch(zxid) < epoch(seen))
+    })
 }
 
 fn sequential_outcome(call: &Call, timeline: &Timeline) -> Result<(), Violation> {
