@@ -35,6 +35,10 @@ pub(crate) struct Proposals {
 }
 
 impl Proposals {
+    pub fn has_one_from(&self, session: SessionId) -> bool {
+        self.queue.iter().rev().any(|it| it.call.session == session)
+    }
+
     pub fn has_one_of(&self, member: MemberIndex, session: SessionId) -> bool {
         self.queue.iter().rev().any(|it| (it.call.member, it.call.session) == (member, session))
     }

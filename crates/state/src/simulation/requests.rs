@@ -57,6 +57,10 @@ impl State {
         let is_cut_off = match op {
             _ if member.role == Role::ReadOnly => false,
             Some(OpCode::CLOSE_SESSION) if member.local_session(call.session).is_some() => false,
+            // The session may have left a write with the leader, through another member.
+            Some(OpCode::SYNC) if self.is_in_touch(call.member) => {
+                self.the_ensemble().proposals.has_one_from(call.session)
+            }
             Some(OpCode::SYNC) => !self.can_ask_leader(call.member),
             Some(op) => {
                 is_write(op)

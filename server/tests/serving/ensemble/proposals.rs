@@ -104,3 +104,19 @@ fn a_leader_without_a_quorum_takes_only_so_much() {
 
     assert!(server.node("/33").is_ok() && server.node("/waits").is_err());
 }
+
+#[test]
+fn a_sync_through_another_member_waits_for_the_sessions_write() {
+    let server = Server::with_config(Config::default().ensemble(5)).unwrap();
+    let (mut writer, mut bystander) = (client(&server, 5), client(&server, 1));
+    isolate(&server, &[2, 3, 4]);
+    propose(&server, &mut writer, &create("/x", b""));
+    server.disconnect(writer.session).unwrap();
+    let mut moved = writer.resume(address(&server, 1)).unwrap();
+    moved.send(&Request::Sync { path: Some("/".into()) }).unwrap();
+    // After two round trips, the server has read the sync.
+    (0..2).for_each(|_| drop(bystander.ok(&Request::Ping)));
+
+    server.rejoin_member(2).unwrap();
+    assert_eq!(moved.reply().unwrap().header.zxid, server.node("/x").unwrap().stat.czxid);
+}
