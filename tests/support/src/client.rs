@@ -81,14 +81,18 @@ impl Client {
 
     /// Connects with exactly this handshake.
     pub fn connect_with(address: SocketAddr, request: &ConnectRequest<'_>) -> io::Result<Self> {
-        let mut client = Self::open(address)?;
-        client.send_frame(request)?;
-        let reply = client.read_frame()?;
+        Self::open(address)?.handshake(request)
+    }
+
+    /// Sends the handshake on a connection that has just been opened.
+    pub fn handshake(mut self, request: &ConnectRequest<'_>) -> io::Result<Self> {
+        self.send_frame(request)?;
+        let reply = self.read_frame()?;
         let granted: ConnectResponse<'_> = Reader::new(&reply).read().map_err(io::Error::other)?;
-        client.session = granted.session;
-        client.password = granted.password.unwrap_or_default().into_owned();
-        client.timeout_ms = granted.timeout_ms;
-        Ok(client)
+        self.session = granted.session;
+        self.password = granted.password.unwrap_or_default().into_owned();
+        self.timeout_ms = granted.timeout_ms;
+        Ok(self)
     }
 
     /// The socket, for bytes that no request would make.

@@ -4,6 +4,8 @@
 
 mod apache;
 mod client;
+#[cfg(target_os = "linux")]
+pub mod members;
 mod process;
 pub mod requests;
 
