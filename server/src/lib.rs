@@ -22,6 +22,7 @@
 //! ```
 
 pub mod check;
+mod cluster;
 mod config;
 mod controls;
 mod engine;

@@ -9,6 +9,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::check::AccountFile;
+use crate::cluster::Member;
 use crate::config::{Config, Transport};
 use crate::controls::Controls;
 use crate::engine::{Audit, Endpoints, Engine};
@@ -51,6 +52,7 @@ impl Server {
     ///
     /// If settings contradict each other, a port is taken, or a file cannot be loaded.
     pub fn with_config(mut config: Config) -> Result<Self, Error> {
+        config.fit_to_member()?;
         config.fit_to_release();
         config.check()?;
         let stop = CancellationToken::new();
@@ -174,12 +176,16 @@ fn run(
     let runtime = runtime.map_err(Cause::Thread)?;
     let audit = Audit::new(&config, None);
     let launched = runtime.block_on(async { launch(config) });
-    let (engine, side_addresses) =
+    let ((engine, side_addresses), member) =
         launched.inspect_err(|_| audit.iter().for_each(Audit::note_failed_start))?;
     let account = AccountFile::create().map_err(Cause::Account)?;
     engine.audit.iter().for_each(Audit::note_start);
     _ = report_start.send((Arc::clone(&engine), side_addresses));
-    runtime.block_on(stop.run_until_cancelled(engine.failed()));
+    let ended = async { drop(stop.run_until_cancelled(engine.failed()).await) };
+    match member {
+        Some(member) => runtime.block_on(member.run(&engine, ended)),
+        None => runtime.block_on(ended),
+    }
     let controls = Controls { engine: Arc::clone(&engine), caller_left: CancellationToken::new() };
     if let Some(Err(error)) = account.map(|file| file.write(&controls)) {
         tracing::error!("{}", Cause::Account(error));
@@ -193,9 +199,10 @@ fn run(
 }
 
 /// Binds the ports before it loads anything, so that a taken one is reported at once.
-fn launch(config: Config) -> Result<Started, Error> {
+fn launch(config: Config) -> Result<(Started, Option<Member>), Error> {
     let (endpoints, mut opened) = Endpoints::bind(&config)?;
     let side_ports = SidePorts::bind(&config)?;
+    let member = config.ensemble.own_id.map(|id| Member::bind(&config, id)).transpose()?;
     let needs_tls = endpoints.iter().any(|endpoint| endpoint.transport != Transport::Plain);
     if !needs_tls && config.tls.key_store.location.is_some() {
         tracing::warn!("TLS is off, as neither secureClientPort nor client.portUnification is set");
@@ -216,5 +223,5 @@ fn launch(config: Config) -> Result<Started, Error> {
             });
         }
     });
-    Ok(started)
+    Ok((started, member))
 }

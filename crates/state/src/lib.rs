@@ -8,8 +8,8 @@
 //! client is connected to a [`Member`], which answers its reads and fires its watches. A standalone
 //! server has one member, and an ensemble has several.
 //!
-//! `requests`, `lifecycle` and `simulation` have the methods that change a `State`. The other
-//! modules have its parts, and know nothing of the whole.
+//! `requests`, `lifecycle`, `simulation` and `replica` have the methods that change a `State`. The
+//! other modules have its parts, and know nothing of the whole.
 
 #![allow(missing_docs, reason = "only zoolet uses this crate, and it documents what it exports")]
 
@@ -25,6 +25,7 @@ mod lifecycle;
 mod member;
 mod now;
 mod release;
+mod replica;
 mod requests;
 mod sessions;
 mod settings;
@@ -47,6 +48,7 @@ pub use ids::{ConnectionId, MemberIndex};
 pub use member::{Lag, Member, Role};
 pub use now::Now;
 pub use release::{Behaviour, Release, UnknownRelease};
+pub use replica::{Applying, Caller, Image, Item, Restored};
 pub use requests::{SHARED_BYTES_MIN, decode, is_write};
 pub use sessions::Session;
 pub use settings::{DigestAlgorithm, Settings, SuperDigest};

@@ -43,6 +43,24 @@ pub enum StorageError {
     LogsElsewhere { found: PathBuf, expected: PathBuf },
     #[error("{} holds no snapshot and no transaction log", .0.display())]
     Empty(PathBuf),
+    #[error(
+        "{} belongs to a member of an ensemble that runs, or was killed; to open it alone, start \
+         that ensemble and stop it cleanly",
+        .0.display()
+    )]
+    MemberNotStopped(PathBuf),
+    #[error(
+        "this member's log, {}, is missing; check dataLogDir, or delete version-2 in dataDir too, \
+         and the member gets its data from the others",
+        .0.display()
+    )]
+    MemberLogMissing(PathBuf),
+    #[error(
+        "another server has written {} since this member last ran; to form a new ensemble from \
+         that data, stop all members, and delete {folder} in each one's version-2",
+        path.display()
+    )]
+    UsedSinceMember { path: PathBuf, folder: &'static str },
     #[error("a thread that writes the data directory has panicked")]
     ThreadPanicked,
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use zoolet_state::{Now, Settings, Snapshot};
 
 use crate::config::StorageConfig;
-use crate::directory::{Directory, SNAPSHOT, VERSION, log_location, zxid_in_name};
+use crate::directory::{Directory, SNAPSHOT, VERSION, log_location, member_files, zxid_in_name};
 use crate::disk::{Disk, RealDisk};
 use crate::error::{Context, StorageError};
 use crate::recovery::Recovery;
@@ -32,6 +32,7 @@ pub fn read_snapshot(path: &Path, frame_bytes: usize) -> Result<Snapshot, Storag
     {
         directory.log_home = elsewhere;
     }
+    member_files::check(&directory)?;
     if directory.snapshots()?.is_empty() && directory.logs()?.is_empty() {
         return Err(StorageError::Empty(path.into()));
     }

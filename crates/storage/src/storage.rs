@@ -1,22 +1,20 @@
 //! An open data directory, as the engine uses it.
 
+use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, TryRecvError, channel};
 use std::thread::{self, JoinHandle};
 use std::time::Instant;
-use std::{fmt, fs};
 
 use tokio::sync::watch;
 use zoolet_protocol::Zxid;
 use zoolet_state::{Now, Settings, Snapshot, State, Txn};
 
 use crate::config::StorageConfig;
-use crate::directory::{
-    Directory, EpochFiles, VERSION, epoch_of, log_location, membership, snapshot_name,
-};
-use crate::disk::{Lock, RealDisk};
+use crate::directory::{Directory, EpochFiles, epoch_of, log_location, membership, snapshot_name};
+use crate::disk::Lock;
 use crate::error::{Context, StorageError};
 use crate::log::{Committer, Job, Queue, record};
 use crate::progress::{Progress, Reporter};
@@ -62,15 +60,7 @@ impl Storage {
         settings: Settings,
         now: Now,
     ) -> Result<(Self, State), StorageError> {
-        let data_dir = config.data_dir.as_deref().expect("storage needs a data directory");
-        let make_home = |parent| make_home(parent, config.creates_directories);
-        let snapshot_home = make_home(data_dir)?;
-        let log_home = config.log_dir.as_deref().map_or(Ok(snapshot_home.clone()), make_home)?;
-        let mut locks = vec![Lock::take(&snapshot_home)?];
-        if log_home != snapshot_home {
-            locks.push(Lock::take(&log_home)?);
-        }
-        let directory = Directory { disk: Arc::new(RealDisk), snapshot_home, log_home };
+        let (directory, locks) = Directory::lock(config)?;
         log_location::check(&directory)?;
         let (mut storage, state) = Self::start(directory, config, frame_bytes, settings, now)?;
         log_location::record(storage.stager.directory())?;
@@ -301,13 +291,4 @@ impl fmt::Debug for Storage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Storage").field("reporter", &self.reporter).finish_non_exhaustive()
     }
-}
-
-/// The path is canonical, so that two spellings of one directory compare equal.
-fn make_home(parent: &Path, may_create: bool) -> Result<PathBuf, StorageError> {
-    let home = parent.join(VERSION);
-    if !may_create && !home.exists() {
-        return Err(StorageError::Missing(home));
-    }
-    fs::create_dir_all(&home).and_then(|()| fs::canonicalize(&home)).context("create", &home)
 }

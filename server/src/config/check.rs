@@ -25,7 +25,7 @@ impl Config {
         if self.endpoints().is_empty() {
             return refuse("clientPort", "not set, so there is no port to listen on");
         }
-        if raw.secure.host.is_some() && self.secure_client_address().is_none() {
+        if raw.secure.host.is_some() && self.secure_address().is_none() {
             return refuse("secureClientPortAddress", "is set, but secureClientPort is not");
         }
         if raw.enforce_auth && self.state.required_schemes.is_empty() {
@@ -56,8 +56,12 @@ impl Config {
     }
 
     pub(super) fn refuse(&self, key: &str, reason: &str) -> Result<(), ConfigError> {
+        Err(self.refusal(key, reason))
+    }
+
+    pub(super) fn refusal(&self, key: &str, reason: &str) -> ConfigError {
         let file = self.file.iter().map(|file| format!("{}: ", file.display()));
-        Err(ConfigError::new(file.collect::<String>() + key, reason))
+        ConfigError::new(file.collect::<String>() + key, reason)
     }
 
     /// Apache reads the settings of a port only when it opens that port.

@@ -70,7 +70,7 @@ impl Config {
         if self.unifies_ports() {
             endpoints.iter_mut().for_each(|endpoint| endpoint.transport = Transport::Either);
         }
-        endpoints.extend(self.secure_client_address().map(|address| EndpointConfig {
+        endpoints.extend(self.secure_address().map(|address| EndpointConfig {
             transport: Transport::Tls,
             ..EndpointConfig::plain(address)
         }));
@@ -83,7 +83,12 @@ impl Config {
     }
 
     pub(super) fn has_tls_port(&self) -> bool {
-        self.unifies_ports() || self.secure_client_address().is_some()
+        self.unifies_ports() || self.secure_address().is_some()
+    }
+
+    pub(super) fn secure_address(&self) -> Option<SocketAddr> {
+        let secure = self.raw.secure.or(self.raw.server_line_secure);
+        secure.port.map(|port| self.address(secure.host, port))
     }
 
     pub(super) fn plain_endpoints(&self) -> Vec<EndpointConfig> {

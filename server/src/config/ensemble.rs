@@ -1,6 +1,5 @@
 //! Reading and checking an ensemble's settings, and giving each member its ports.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
@@ -51,13 +50,21 @@ impl Config {
 
     pub(super) fn put_server(&mut self, id: i64, value: &str) -> Parsed<()> {
         let server = value.parse::<ServerSpec>().map_err(|error| error.to_string())?;
-        // A lone line gives this server its ports. Another machine's name need not resolve here.
+        // A lone line gives this server its ports.
         if self.ensemble.servers.keys().all(|&known| known == id) {
-            self.raw.server_line_client = resolve(server.client.as_ref())?;
-            self.raw.server_line_secure = resolve(server.secure_client.as_ref())?;
+            self.take_client_ports(&server);
         }
         self.ensemble.servers.insert(id, server);
         Ok(())
+    }
+
+    /// A name that does not resolve is an error only later, as the line may be another machine's.
+    pub(super) fn take_client_ports(&mut self, line: &ServerSpec) {
+        let (raw, mut errors) = (&mut self.raw, Vec::new());
+        let mut port = |address| resolve(address).map_err(|it| errors.push(it)).unwrap_or_default();
+        raw.server_line_client = port(line.client.as_ref());
+        raw.server_line_secure = port(line.secure_client.as_ref());
+        raw.server_line_error = errors.pop();
     }
 
     pub(super) fn put_group(&mut self, key: &str, value: &str) -> Parsed<()> {
@@ -83,9 +90,13 @@ impl Config {
         let EnsembleConfig { size, lag, servers, .. } = &self.ensemble;
         let ids: Vec<_> = servers.keys().collect();
         let problem = |key: &str, reason: String| Some((key.into(), reason));
+        if let Some(reason) = &self.raw.server_line_error {
+            let own = self.ensemble.own_id.map(i64::from).or(ids.first().map(|id| **id));
+            return problem(&format!("server.{}", own.unwrap_or_default()), reason.clone());
+        }
         match (*size, &ids[..]) {
-            (None, [_, second, ..]) => {
-                return problem(&format!("server.{second}"), several_servers(servers));
+            (None, _) if ids.len() > MEMBERS_MAX => {
+                return problem("server", format!("there may be at most {MEMBERS_MAX} such lines"));
             }
             (Some(size), _) if !(1..=MEMBERS_MAX).contains(&size) => {
                 return problem(
@@ -114,11 +125,11 @@ impl Config {
                 return problem("ensemble", "has observers only, and needs a participant".into());
             }
         }
-        let is_standalone = self.ensemble.member_ids().is_empty();
-        if !is_standalone && let Err(reason) = self.ensemble.complete_groups() {
+        let is_simulated = !self.ensemble.member_ids().is_empty() && self.ensemble.own_id.is_none();
+        if is_simulated && let Err(reason) = self.ensemble.complete_groups() {
             return problem("group", reason);
         }
-        lag.as_ref().filter(|_| is_standalone).and(problem("lag", "needs an ensemble".into()))
+        lag.as_ref().filter(|_| !is_simulated).and(problem("lag", "needs --ensemble".into()))
     }
 
     /// One endpoint for each member, from the endpoints that a standalone server would have.
@@ -181,9 +192,13 @@ impl Config {
             }
             (*id, spec)
         };
+        let lines = self.ensemble.servers.iter().map(|(id, line)| (*id as u8, line.clone()));
         (!ids.is_empty()).then(|| EnsembleSettings {
             membership: Membership {
-                servers: ids.iter().enumerate().map(spec).collect(),
+                servers: match self.ensemble.own_id {
+                    Some(_) => lines.collect(),
+                    None => ids.iter().enumerate().map(spec).collect(),
+                },
                 groups: self.ensemble.complete_groups().unwrap_or_default(),
                 version: 0,
             },
@@ -212,30 +227,6 @@ fn made_up_spec(id: u8, ip: IpAddr) -> ServerSpec {
 fn collide(one: SocketAddr, other: SocketAddr) -> bool {
     let ips = [one.ip(), other.ip()];
     one.port() == other.port() && (ips[0] == ips[1] || ips.iter().any(IpAddr::is_unspecified))
-}
-
-fn several_servers(servers: &BTreeMap<i64, ServerSpec>) -> String {
-    let (first, count) = (servers.keys().next().expect("there are several"), servers.len());
-    let lines: Vec<_> = servers.iter().map(|(id, spec)| format!("server.{id}={spec}")).collect();
-    let hosts = servers.values().flat_map(|spec| &spec.peer_addresses).map(|peer| &*peer.host);
-    let aliases: BTreeSet<_> =
-        hosts.filter(|host| *host != "localhost" && host.parse::<IpAddr>().is_err()).collect();
-    let (lines, aliases) = (lines.join(" "), Vec::from_iter(aliases));
-    format!(
-        "server.{first} is set too, but zoolet cannot join an ensemble: each copy would keep a tree \
-         of its own. Start one zoolet with --ensemble {count}, or ZOOLET_ENSEMBLE={count}, and it \
-         simulates all {count} servers. In a compose file, this service replaces them, once its \
-         aliases have the name of each:
-
-  zookeeper:
-    image: zoolet
-    environment:
-      ZOOLET_ENSEMBLE: {count}
-      ZOO_SERVERS: {lines:?}
-    networks:
-      default:
-        aliases: {aliases:?}"
-    )
 }
 
 fn resolve(address: Option<&ClientAddress>) -> Parsed<Port> {

@@ -3,7 +3,7 @@
 const QUORUM: &str = "\
     connectToLearnerMasterLimit electionAlg electionPortBindRetry \
     syncEnabled leaderServes cnxTimeout quorumCnxnTimeoutMs tcpKeepAlive \
-    quorumListenOnAllIPs observerMasterPort oraclePath sslQuorum sslQuorumReloadCertFiles \
+    observerMasterPort oraclePath sslQuorum sslQuorumReloadCertFiles \
     portUnification commitLogCount \
     snapshotSizeFactor forceSnapshotSync leaderConnectDelayDuringRetryMs \
     forward_learner_requests_to_commit_processor_disabled kerberos.canonicalizeHostNames \

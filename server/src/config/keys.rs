@@ -61,6 +61,7 @@ const FILE_KEYS: &[Key] = &[
     ("localSessionsUpgradingEnabled", EnsembleOnly, |c, v| boolean(v).map(|v| c.ensemble.upgrades_sessions = v)),
     ("initLimit", EnsembleOnly, |c, v| count_or_none(v).map(|v| c.ensemble.init_limit = v)),
     ("syncLimit", EnsembleOnly, |c, v| count_or_none(v).map(|v| c.ensemble.sync_limit = v)),
+    ("quorumListenOnAllIPs", EnsembleOnly, |c, v| boolean(v).map(|v| c.ensemble.listens_on_all_addresses = v)),
     ("peerType", EnsembleOnly, |_, v| v.parse::<PeerType>().map(drop).map_err(|error| error.to_string())),
 ];
 

@@ -15,6 +15,10 @@ const SYNC_LIMIT: usize = 5;
 pub(crate) struct EnsembleConfig {
     /// How many members this process is to serve.
     pub size: Option<usize>,
+    /// From `myid`, if this process is one member of several.
+    pub own_id: Option<u8>,
+    /// `quorumListenOnAllIPs`.
+    pub listens_on_all_addresses: bool,
     pub lag: Option<Lag>,
     /// The `server.N` lines of the zoo.cfg and the dynamic file, by `N`.
     pub servers: BTreeMap<i64, ServerSpec>,
@@ -39,6 +43,8 @@ impl Default for EnsembleConfig {
     fn default() -> Self {
         Self {
             size: None,
+            own_id: None,
+            listens_on_all_addresses: false,
             lag: None,
             servers: BTreeMap::new(),
             groups: Groups::default(),
@@ -60,9 +66,10 @@ impl EnsembleConfig {
         (or(self.init_limit, INIT_LIMIT), or(self.sync_limit, SYNC_LIMIT))
     }
 
-    /// In the order of their endpoints. Empty for a standalone server.
+    /// Those in this process, in the order of their endpoints. Empty for a standalone server.
     pub fn member_ids(&self) -> Vec<u8> {
         match self.size {
+            _ if self.own_id.is_some() => self.own_id.into_iter().collect(),
             _ if self.uses_server_lines() => self.servers.keys().map(|id| *id as u8).collect(),
             size => (1..=size.unwrap_or(0).min(MEMBERS_MAX) as u8).collect(),
         }
@@ -83,6 +90,6 @@ impl EnsembleConfig {
     /// A lone line is what images write for a standalone server, so it describes no larger ensemble.
     pub(super) fn uses_server_lines(&self) -> bool {
         let is_of_one = !self.standalone_enabled && !self.servers.is_empty();
-        self.size.or(is_of_one.then_some(1)) == Some(self.servers.len())
+        self.own_id.is_some() || self.size.or(is_of_one.then_some(1)) == Some(self.servers.len())
     }
 }

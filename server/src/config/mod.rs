@@ -10,6 +10,7 @@ mod file;
 mod ignored;
 mod keys;
 mod members;
+mod own_member;
 mod parse;
 mod raw;
 mod reading;
@@ -180,14 +181,13 @@ impl Config {
     /// The first address that will take clients without TLS, as configured: port 0 stays 0.
     #[must_use]
     pub fn client_address(&self) -> Option<SocketAddr> {
-        self.plain_endpoints().first().map(|endpoint| endpoint.address)
+        self.as_member().plain_endpoints().first().map(|endpoint| endpoint.address)
     }
 
     /// The address of `secureClientPort`, as configured.
     #[must_use]
     pub fn secure_client_address(&self) -> Option<SocketAddr> {
-        let secure = self.raw.secure.or(self.raw.server_line_secure);
-        secure.port.map(|port| self.address(secure.host, port))
+        self.as_member().secure_address()
     }
 
     /// `dataDir`, if the data is kept on disk.

@@ -39,6 +39,8 @@ pub(super) struct RawSettings {
     /// What follows the first and the second semicolon of a `server.N` line.
     pub server_line_client: Port,
     pub server_line_secure: Port,
+    /// Why the line gives no ports.
+    pub server_line_error: Option<String>,
     pub whitelist: Option<Vec<String>>,
     pub admin_enabled: Option<bool>,
     pub admin: Port,

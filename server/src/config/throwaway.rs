@@ -26,6 +26,7 @@ impl Config {
         (raw.throwaway, raw.in_memory) = (true, true);
         (raw.client, raw.secure) = (free(is_plain), free(is_secure));
         (raw.server_line_client, raw.server_line_secure) = (free(false), free(false));
+        raw.server_line_error = None;
         raw.admin = free(self.deployed || raw.admin.port.is_some());
         raw.metrics = free(self.monitoring.metrics.is_some());
         let members = self.ensemble.servers.values_mut();

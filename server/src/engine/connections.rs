@@ -188,6 +188,12 @@ impl Connections {
         found.map(|(key, _)| ConnectionId(key)).collect()
     }
 
+    /// It may have gone.
+    #[cfg(feature = "cluster")]
+    pub(super) fn wake(&mut self, id: ConnectionId) {
+        self.table.get_mut(id.0).into_iter().for_each(ConnectionState::wake);
+    }
+
     pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut ConnectionState> {
         self.table.iter_mut().map(|(_, connection)| connection)
     }

@@ -105,5 +105,8 @@ impl Drop for Guard<'_> {
         if !core.is_poisoned() && core.finish_turn() {
             self.engine.alarm_moved.notify_one();
         }
+        if core.state().has_batch() {
+            self.engine.proposed.notify_one();
+        }
     }
 }

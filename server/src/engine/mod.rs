@@ -40,7 +40,7 @@ use parking_lot::{Condvar, Mutex};
 use tokio::sync::{Notify, watch};
 use zoolet_check::Checker;
 use zoolet_state::{Database, State, Tree};
-use zoolet_storage::{Progress, StagedSnapshot, Stager, Storage, StorageError};
+use zoolet_storage::{MemberDirectory, Progress, StagedSnapshot, Stager, Storage, StorageError};
 
 pub(crate) use self::admission::Admission;
 pub(crate) use self::audit::Audit;
@@ -70,6 +70,10 @@ pub(crate) struct Engine {
     /// Unless checking is off. Its lock is taken after the core's, and never before.
     pub checker: Option<Arc<Mutex<Checker>>>,
     pub audit: Option<Audit>,
+    /// Tells a member in a process of its own that it has a batch for the leader.
+    pub proposed: Notify,
+    /// Until that member takes it.
+    member_directory: Mutex<Option<MemberDirectory>>,
     core: Mutex<Core>,
     /// Wakes the controls that wait for the core to change.
     changed: Condvar,
@@ -100,15 +104,24 @@ impl Engine {
         fixture::reserve_top(&mut fixture, &config.sasl.root_users);
         let clock = Arc::new(Clock::start());
         let (settings, now) = (config.state.clone(), clock.read(Instant::now()));
-        let (storage, state) = if config.storage.data_dir.is_some() {
-            let opened = Storage::open(&config.storage, config.limits.frame_bytes, settings, now);
-            opened.map(|(storage, state)| (Some(storage), state)).map_err(Arc::new)?
+        let (frame_bytes, mut storage, mut member_directory) =
+            (config.limits.frame_bytes, None, None);
+        let state = if config.ensemble.own_id.is_some() {
+            let opened = MemberDirectory::open(&config.storage, frame_bytes, settings, now);
+            let (directory, state) = opened.map_err(Arc::new)?;
+            member_directory = Some(directory);
+            state
+        } else if config.storage.data_dir.is_some() {
+            let opened = Storage::open(&config.storage, frame_bytes, settings, now);
+            let (opened, state) = opened.map_err(Arc::new)?;
+            // An earlier run may have moved its clock, and no node may be from the future.
+            let changes = state.tree().nodes().map(|node| node.stored().mtime);
+            clock.catch_up_with(changes.max().unwrap_or(0));
+            storage = Some(opened);
+            state
         } else {
-            (None, State::new(settings, now))
+            State::new(settings, now)
         };
-        // An earlier run may have moved its clock, and no node may be from the future.
-        clock
-            .catch_up_with(state.tree().nodes().map(|node| node.stored().mtime).max().unwrap_or(0));
         let checker = || Arc::new(Mutex::new(Checker::new(config.limits.frame_bytes)));
         let engine = Arc::new(Self {
             checkpoints: Mutex::new(Checkpoints::open(&config).map_err(Arc::new)?),
@@ -116,6 +129,8 @@ impl Engine {
             instance: fastrand::u64(..),
             checker: config.limits.is_checking.then(checker),
             audit: Audit::new(&config, users.as_ref().and_then(|users| users.principal())),
+            proposed: Notify::new(),
+            member_directory: Mutex::new(member_directory),
             changed: Condvar::new(),
             waiters: AtomicUsize::new(0),
             registry: Registry::new(),
@@ -148,6 +163,10 @@ impl Engine {
         }
         core.begin();
         Ok(())
+    }
+
+    pub fn take_member_directory(&self) -> Option<MemberDirectory> {
+        self.member_directory.lock().take()
     }
 
     /// As the trace's events have it.
@@ -221,6 +240,7 @@ impl Engine {
     pub fn close(&self) -> Result<(), Arc<StorageError>> {
         self.checkpoints.lock().close();
         self.stager.lock().take();
+        self.take_member_directory();
         let storage = self.lock().take_storage();
         let closed = storage.map_or(Ok(()), Storage::close);
         if let Some((audit, progress)) = self.audit.as_ref().zip(self.progress.as_ref())

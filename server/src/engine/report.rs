@@ -80,7 +80,6 @@ impl<'a> Report<'a> {
     pub fn ensemble(self) -> Option<EnsembleReport> {
         let core = self.engine.lock();
         let (ensemble, member) = (core.state().ensemble()?, core.state().member(self.member));
-        let learners = core.state().learners_of(self.member);
         Some(EnsembleReport {
             id: member.id,
             role: member.role,
@@ -88,7 +87,7 @@ impl<'a> Report<'a> {
             spec: ensemble.last_spec(member.id).clone(),
             leader_id: member.role.has_leader().then_some(member.leader_id),
             leader_uptime_ms: core.now().steady_ms - member.joined_ms,
-            learners: learners.map(|learner| (learner.id, learner.role)).collect(),
+            learners: core.state().learners_of(self.member),
             proposal_bytes: core.log().proposal_bytes(),
         })
     }

@@ -39,6 +39,9 @@ pub(crate) enum Cause {
     MissingFeature(&'static str, &'static str),
     #[error("cannot write to the folder that `zoolet check` has named in ZOOLET_CHECK_FOLDER")]
     Account(#[source] io::Error),
+    #[cfg(feature = "cluster")]
+    #[error(transparent)]
+    Member(io::Error),
     #[error("cannot start the server's thread")]
     Thread(#[source] io::Error),
     #[error("the server has panicked, and has stopped")]

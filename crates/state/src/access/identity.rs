@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use subtle::ConstantTimeEq;
-use zoolet_protocol::{Acl, ClientInfo, ErrorCode, Perms};
+use zoolet_protocol::{Acl, ClientInfo, Encode, ErrorCode, Perms, Reader, Str};
 
 use super::acl::AclList;
 use super::network::{java_text, parse_network};
@@ -14,6 +14,7 @@ use crate::settings::Settings;
 /// A login past either limit fails.
 const IDENTITIES_MAX: usize = 1024;
 const IDENTITY_BYTES_MAX: usize = 4096;
+const SCHEMES: [&str; 5] = ["ip", "digest", "sasl", "x509", "super"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Identity {
@@ -46,6 +47,18 @@ impl Identities {
     /// The server's operator, who passes every check.
     pub fn operator() -> Self {
         Self { address: std::net::Ipv4Addr::LOCALHOST.into(), known: Vec::new(), is_super: true }
+    }
+
+    /// Reads what it encodes for the other members.
+    pub(crate) fn read(reader: &mut Reader<'_>) -> Option<Self> {
+        let address = reader.read::<Str<'_>>().ok()??.parse().ok()?;
+        let (is_super, mut known) = (reader.read().ok()?, Vec::new());
+        for _ in 0..reader.read::<i32>().ok()? {
+            let name = reader.read::<Str<'_>>().ok()??;
+            let scheme = SCHEMES.into_iter().find(|scheme| *scheme == name)?;
+            known.push(Identity { scheme, id: reader.read::<Str<'_>>().ok()??.into() });
+        }
+        Some(Self { address, known, is_super })
     }
 
     /// Handles an auth request. `CONNECTION_LOSS` means that the client is after another ensemble.
@@ -164,5 +177,17 @@ impl Identities {
             let mix = |sum: u32, part: &str| sum.wrapping_mul(37).wrapping_add(hash(part));
             mix(mix(17, known.scheme), &known.id)
         });
+    }
+}
+
+impl Encode for Identity {
+    fn encode(&self, out: &mut Vec<u8>) {
+        (self.scheme, self.id.as_str()).encode(out);
+    }
+}
+
+impl Encode for Identities {
+    fn encode(&self, out: &mut Vec<u8>) {
+        ((self.address.to_string().as_str(), self.is_super), &self.known).encode(out);
     }
 }

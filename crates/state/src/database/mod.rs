@@ -46,7 +46,15 @@ impl Database {
         database
     }
 
-    pub(crate) fn from_snapshot(Snapshot { zxid, sessions, tree }: Snapshot) -> Self {
+    pub(crate) fn from_snapshot(snapshot: Snapshot) -> Self {
+        let mut database = Self::from_exact_snapshot(snapshot);
+        // A snapshot taken under load has its quota figures from another moment than its nodes.
+        database.quotas.recount(&mut database.tree);
+        database
+    }
+
+    /// Changes no node, so that a replica stays as the others are.
+    pub(crate) fn from_exact_snapshot(Snapshot { zxid, sessions, tree }: Snapshot) -> Self {
         let sessions = sessions.into_iter().map(|(id, timeout_ms)| (id, Session::new(timeout_ms)));
         let mut database = Self {
             zxid,
@@ -60,9 +68,6 @@ impl Database {
         };
         let tree = database.tree.clone();
         tree.walk_but_persistent_leaves(|path, node| database.index(path, node.kind()));
-        drop(tree);
-        // A snapshot taken under load has its quota figures from another moment than its nodes.
-        database.quotas.recount(&mut database.tree);
         database
     }
 

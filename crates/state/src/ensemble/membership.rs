@@ -75,6 +75,13 @@ impl Membership {
         is_whole.then_some(stored).ok_or("it lacks a voter or a version".into())
     }
 
+    /// Reads what it displays.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let mut membership = Self::default();
+        text.lines().try_for_each(|line| membership.read_line(line, &mut BTreeMap::new()))?;
+        Some(membership)
+    }
+
     fn read_line(&mut self, line: &str, configured: &mut BTreeMap<u8, ServerSpec>) -> Option<()> {
         let (key, value) = line.split_once('=')?;
         let (servers, id) = match key.trim().split_once('.') {

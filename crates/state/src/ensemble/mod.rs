@@ -4,6 +4,7 @@ mod election;
 mod groups;
 mod membership;
 mod proposals;
+mod replica;
 mod server_spec;
 
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ pub(crate) use self::groups::GroupError;
 pub use self::groups::Groups;
 pub use self::membership::{MEMBERS_MAX, Membership};
 pub(crate) use self::proposals::{Proposal, Proposals};
+pub(crate) use self::replica::{Outgoing, Replica};
 pub(crate) use self::server_spec::SpecError;
 pub use self::server_spec::{ClientAddress, PeerAddress, PeerType, ServerSpec, bracketed};
 use crate::ids::MemberIndex;
@@ -53,9 +55,31 @@ pub struct Ensemble {
     pub(crate) election_end_ms: Option<i64>,
     pub(crate) next_election: Election,
     pub(crate) proposals: Proposals,
+    /// Set if the other members are other processes, and not simulated.
+    pub(crate) replica: Option<Replica>,
 }
 
 impl Ensemble {
+    /// With no members and no leader yet.
+    pub(crate) fn new(settings: EnsembleSettings, epoch: u32, last_transaction: Zxid) -> Self {
+        Self {
+            membership: Membership::default(),
+            known_servers: settings.membership.servers.clone(),
+            settings,
+            leader: None,
+            epoch,
+            last_transaction,
+            election_end_ms: None,
+            next_election: Election::default(),
+            proposals: Proposals::default(),
+            replica: None,
+        }
+    }
+
+    pub fn epoch(&self) -> u32 {
+        self.epoch
+    }
+
     pub fn last_spec(&self, id: u8) -> &ServerSpec {
         &self.known_servers[&id]
     }

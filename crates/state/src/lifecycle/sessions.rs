@@ -10,6 +10,7 @@ use crate::ids::{ConnectionId, MemberIndex};
 use crate::member::Role;
 use crate::now::Now;
 use crate::release::Behaviour;
+use crate::replica::Item;
 use crate::sessions::{Session, is_password, password};
 use crate::state::State;
 
@@ -24,7 +25,9 @@ impl State {
         now: Now,
         effects: &mut impl Effects,
     ) -> Result<(SessionId, i32), ErrorCode> {
-        let is_new = request.session == SessionId(0);
+        // A replica has opened or renewed the session by now, through the log.
+        let proposed = self.take_handshake(connection);
+        let is_new = request.session == SessionId(0) && proposed.is_none();
         if let Some(reason) = self.refusal_without_leader(member, request) {
             effects.close(connection, reason);
             return Err(ErrorCode::CONNECTION_LOSS);
@@ -38,24 +41,19 @@ impl State {
             effects.refuse(connection, "there are too many sessions (zoolet.maxSessions)");
             return Err(ErrorCode::CONNECTION_LOSS);
         }
-        let (shortest_ms, longest_ms) = self.settings.session_timeout_range();
-        let timeout_ms = request.timeout_ms.max(shortest_ms).min(longest_ms);
+        let timeout_ms = self.settings.granted_timeout_ms(request.timeout_ms);
         let mut response = ConnectResponse {
             password: Some([0; 16].as_slice().into()),
             read_only: request.read_only.map(|_| is_read_only),
             ..ConnectResponse::default()
         };
 
-        let is_taken = |id| self.leader.database.sessions.contains_key(&id);
         let id = match is_new {
-            true => self.members[member.0].new_session_id(is_taken),
-            false => request.session,
+            true => self.new_session_id(member),
+            false => proposed.unwrap_or(request.session),
         };
         let password = password(id);
-        let is_local = match is_new {
-            true => self.member(member).local_sessions.is_some(),
-            false => self.member(member).local_session(id).is_some(),
-        };
+        let is_local = self.member(member).is_local(request.session);
         if is_new && !is_local {
             self.commit((id, 0), Change::OpenSession { timeout_ms }, now, effects, |_, _| {});
             // A session begins with all that was committed before it.
@@ -64,9 +62,8 @@ impl State {
         // As in Apache, the old connection goes before the password is looked at.
         let reason = "its session was resumed on another connection";
         self.members[member.0].clients.disconnect(id, reason, effects);
-        let may_enter = is_new
-            || (is_password(id, request.password.as_deref())
-                && (is_local || self.is_known_to(member, id)));
+        let is_its_own = proposed.is_some() || is_password(id, request.password.as_deref());
+        let may_enter = is_new || (is_its_own && (is_local || self.is_known_to(member, id)));
         if !may_enter {
             effects.reply(connection, &response);
             effects.finish(connection, "its session has expired, or the password is wrong");
@@ -74,6 +71,7 @@ impl State {
         }
         match self.members[member.0].local_sessions.as_mut().filter(|_| is_local) {
             Some(sessions) => sessions.renew(id, timeout_ms, now),
+            None if proposed.is_some() => {}
             None => self.renew((member, id), timeout_ms, now),
         }
         self.members[member.0].clients.attach(id, connection, identities);
@@ -86,6 +84,10 @@ impl State {
     pub fn set_session_timeout_range(&mut self, shortest_ms: i32, longest_ms: i32) {
         self.settings.session_timeout_ms_min = Some(shortest_ms);
         self.settings.session_timeout_ms_max = Some(longest_ms);
+    }
+
+    pub(crate) fn new_session_id(&mut self, member: MemberIndex) -> SessionId {
+        self.members[member.0].new_session_id(|id| self.leader.database.sessions.contains_key(&id))
     }
 
     fn is_known_to(&self, member: MemberIndex, id: SessionId) -> bool {
@@ -139,8 +141,21 @@ impl State {
     pub fn expire(&mut self, session: SessionId, now: Now, effects: &mut impl Effects) {
         if let Some(member) = self.local_owner(session) {
             self.end_local_session(member, session, effects);
-            return effects.expired(session);
+            effects.expired(session);
+        } else if self.is_replica() {
+            self.leader.tracker.forget(session);
+            self.propose_item(&Item::Expire(session));
+        } else {
+            self.commit_expiry(session, now, effects);
         }
+    }
+
+    pub(crate) fn commit_expiry(
+        &mut self,
+        session: SessionId,
+        now: Now,
+        effects: &mut impl Effects,
+    ) {
         self.disconnect_ending(session, None, effects);
         effects.expired(session);
         self.commit((session, 0), self.closing(session), now, effects, |_, _| {});
@@ -194,7 +209,10 @@ impl State {
         if self.leader.is_working()
             && self.leader.reaper.take_turn(&self.leader.database, now, &self.settings)
         {
-            self.reap(now, effects);
+            match self.is_replica() {
+                true => self.propose_item(&Item::Reap),
+                false => drop(self.reap(now, effects)),
+            }
         }
         self.apply_due(now, effects);
         while let Some((deadline_ms, session)) = self.next_local_expiry()

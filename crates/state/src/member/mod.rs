@@ -120,6 +120,12 @@ impl Member {
         self.local_sessions.as_ref()?.by_id.get(&id)
     }
 
+    /// Whether a handshake that names `id`, or zero for a new session, concerns this member alone.
+    pub(crate) fn is_local(&self, id: SessionId) -> bool {
+        let sessions = self.local_sessions.as_ref();
+        sessions.is_some_and(|sessions| id == SessionId(0) || sessions.by_id.contains_key(&id))
+    }
+
     pub fn local_session_count(&self) -> usize {
         self.local_sessions.as_ref().map_or(0, |sessions| sessions.by_id.len())
     }

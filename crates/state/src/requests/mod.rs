@@ -14,3 +14,5 @@ pub use self::decoding::decode;
 pub(crate) use self::plan::{Planner, creates_ephemeral};
 pub use self::reads::SHARED_BYTES_MIN;
 pub use self::serve::is_write;
+pub(crate) use self::serve::takes_zxid;
+pub(crate) use self::writes::outcome_of;

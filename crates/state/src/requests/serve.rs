@@ -184,6 +184,16 @@ pub fn is_write(op: OpCode) -> bool {
         || matches!(op, Op::RECONFIG | Op::CLOSE_SESSION)
 }
 
+/// Whether [`State::serve`] makes a transaction of this very request.
+pub(crate) fn takes_zxid(op: OpCode, request: Option<&Request<'_>>, release: Release) -> bool {
+    release.has_op(op)
+        && match request {
+            Some(Request::Multi { operations }) => !is_refused_without_zxid(&operations.0, release),
+            Some(_) => is_write(op),
+            None => malformed_takes_zxid(op, release),
+        }
+}
+
 fn malformed_takes_zxid(op: OpCode, release: Release) -> bool {
     match op {
         OpCode::MULTI => true,

@@ -34,6 +34,19 @@ impl State {
             self.upgrade_for(request, (session, writer), now, effects);
         }
         let change = self.plan(request, (session, writer), self.caller(call));
+        self.commit_planned(call, request, change, now, effects)
+    }
+
+    /// Commits what `request` has been planned to do, and answers it.
+    #[inline(always)]
+    pub(crate) fn commit_planned<'a>(
+        &mut self,
+        call: Call,
+        request: &Request<'_>,
+        change: Change<'a>,
+        now: Now,
+        effects: &mut impl Effects,
+    ) -> Outcome<'a> {
         match (request, change) {
             (Request::Multi { operations }, change @ Change::Multi(_)) => {
                 self.commit_multi(call, &operations.0, change, now, effects)
@@ -186,7 +199,7 @@ impl State {
     }
 }
 
-fn outcome_of(change: Change<'_>) -> Outcome<'_> {
+pub(crate) fn outcome_of(change: Change<'_>) -> Outcome<'_> {
     let failure = failure(&change);
     let culprit = failure.filter(|_| matches!(change, Change::Multi(_))).map(|(index, _)| index);
     let error = failure.map_or(ErrorCode::OK, |(_, error)| error);

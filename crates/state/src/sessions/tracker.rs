@@ -78,6 +78,10 @@ impl SessionTracker {
         self.by_id.get(&id)?.owner
     }
 
+    pub fn heard_since(&self, steady_ms: i64) -> impl Iterator<Item = SessionId> {
+        self.by_id.iter().filter(move |(_, it)| it.heard_ms >= steady_ms).map(|(id, _)| *id)
+    }
+
     pub fn deadline_ms(&self, id: SessionId) -> Option<i64> {
         self.by_id.get(&id).map(|session| session.deadline_ms)
     }

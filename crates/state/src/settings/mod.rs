@@ -81,6 +81,11 @@ impl Settings {
             self.session_timeout_ms_max.unwrap_or(self.tick_ms.saturating_mul(20)),
         )
     }
+
+    pub(crate) fn granted_timeout_ms(&self, asked_ms: i32) -> i32 {
+        let (shortest_ms, longest_ms) = self.session_timeout_range();
+        asked_ms.max(shortest_ms).min(longest_ms)
+    }
 }
 
 impl Default for Settings {

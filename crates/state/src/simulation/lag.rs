@@ -19,9 +19,12 @@ const DEFERRED_REPLY_BYTES: usize = 64;
 
 impl State {
     /// Queues a transaction for the members that do not apply it at once.
-    #[cold]
+    #[inline(never)]
     pub(crate) fn replicate(&mut self, txn: &Txn<'_>, now: Now) {
         self.the_ensemble_mut().last_transaction = txn.zxid;
+        if self.is_replica() {
+            return;
+        }
         let mut owned = None;
         for index in self.member_indexes() {
             let is_served = self.is_of_this_epoch(self.member(index));

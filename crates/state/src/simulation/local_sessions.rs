@@ -89,7 +89,7 @@ impl State {
         effects.ended_locally(session);
     }
 
-    pub(super) fn end_local_sessions(&mut self, index: MemberIndex, effects: &mut impl Effects) {
+    pub(crate) fn end_local_sessions(&mut self, index: MemberIndex, effects: &mut impl Effects) {
         let ended = self.members[index.0].local_sessions.take().map(|sessions| sessions.by_id);
         ended.unwrap_or_default().into_keys().for_each(|session| effects.ended_locally(session));
     }

@@ -18,8 +18,9 @@ mod requests;
 use zoolet_protocol::Zxid;
 
 use self::election::next_epoch;
+pub(crate) use self::reconfig::config_change;
 use crate::effects::Effects;
-use crate::ensemble::{Election, Ensemble, EnsembleSettings, Membership, Proposals};
+use crate::ensemble::{Election, Ensemble, EnsembleSettings, Membership};
 use crate::ids::MemberIndex;
 use crate::member::{Member, Role};
 use crate::now::Now;
@@ -43,17 +44,7 @@ impl State {
                 self.members.push(Member::new(*id, now));
             }
         }
-        self.ensemble = Some(Box::new(Ensemble {
-            membership: Membership::default(),
-            known_servers: settings.membership.servers.clone(),
-            settings,
-            leader: None,
-            epoch: stored_epoch,
-            last_transaction: self.zxid(),
-            election_end_ms: None,
-            next_election: Election::default(),
-            proposals: Proposals::default(),
-        }));
+        self.ensemble = Some(Box::new(Ensemble::new(settings, stored_epoch, self.zxid())));
         // Apache's first leader gives the members a version, and a restart keeps it.
         self.start_members(Zxid(1 << 32), reconfigured, now, effects);
     }
@@ -109,18 +100,25 @@ impl State {
     /// Whether `index` serves under the present leader, and the two hear each other.
     pub fn is_in_touch(&self, index: MemberIndex) -> bool {
         let Some(ensemble) = &self.ensemble else { return true };
-        let (member, Some(leader)) = (self.member(index), ensemble.leader) else { return false };
+        let member = self.member(index);
+        let Some(leader) = ensemble.leader else {
+            return ensemble.replica.is_some() && member.role.has_leader();
+        };
         self.is_of_this_epoch(member)
             && (index == leader || !(member.is_isolated() || self.member(leader).is_isolated()))
     }
 
     /// The members that a leader takes to be following it.
-    pub fn learners_of(&self, index: MemberIndex) -> impl Iterator<Item = &Member> {
+    pub fn learners_of(&self, index: MemberIndex) -> Vec<(u8, Role)> {
+        if let Some(replica) = &self.the_ensemble().replica {
+            return replica.learners.clone();
+        }
         let leader = self.member(index);
-        self.members.iter().filter(move |member| {
+        let learners = self.members.iter().filter(|member| {
             let follows = matches!(member.role, Role::Follower | Role::Observer);
             follows && leader.role == Role::Leader && member.epoch == leader.epoch
-        })
+        });
+        learners.map(|member| (member.id, member.role)).collect()
     }
 
     /// Gives each member the tree that has replaced the leader's.
@@ -139,7 +137,7 @@ impl State {
     }
 
     /// Apache writes the node when a server starts, with no transaction.
-    fn publish_membership(&mut self, now: Now) {
+    pub(crate) fn publish_membership(&mut self, now: Now) {
         let membership = &self.ensemble.as_ref().expect("it is an ensemble").membership;
         let text = membership.to_string();
         if let Some((node, _)) =
@@ -163,11 +161,11 @@ impl State {
         self.the_ensemble().membership.is_quorum(ids.map(|index| self.member(index).id))
     }
 
-    fn the_ensemble(&self) -> &Ensemble {
+    pub(crate) fn the_ensemble(&self) -> &Ensemble {
         self.ensemble.as_ref().expect("it is an ensemble")
     }
 
-    fn the_ensemble_mut(&mut self) -> &mut Ensemble {
+    pub(crate) fn the_ensemble_mut(&mut self) -> &mut Ensemble {
         self.ensemble.as_mut().expect("it is an ensemble")
     }
 }

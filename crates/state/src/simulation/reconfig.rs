@@ -44,16 +44,11 @@ impl State {
         effects: &mut E,
         commit: impl FnOnce(&mut Self, Change<'static>, &mut E) -> Outcome<'static>,
     ) -> Outcome<'static> {
-        let change = match &planned {
-            Ok(membership) => {
-                let configured = &self.the_ensemble().settings.membership;
-                effects.record_membership(Some(membership.to_stored(configured)));
-                let data = Some(membership.to_string().into_bytes().into());
-                Change::SetData { path: CONFIG_PATH.into(), data, version: -1 }
-            }
-            Err(error) => Change::Failed(*error),
-        };
-        let outcome = commit(self, change, effects);
+        if let Ok(membership) = &planned {
+            let configured = &self.the_ensemble().settings.membership;
+            effects.record_membership(Some(membership.to_stored(configured)));
+        }
+        let outcome = commit(self, config_change(&planned), effects);
         if let Ok(membership) = planned {
             self.adopt(membership, now);
         }
@@ -65,14 +60,27 @@ impl State {
         caller: &Identities,
         request: &Request<'_>,
     ) -> Result<Membership, ErrorCode> {
+        let in_touch = self.member_indexes().filter(|index| self.is_in_touch(*index));
+        let in_touch: Vec<_> = in_touch.map(|index| self.member(index).id).collect();
+        self.plan_members(&self.the_ensemble().membership, &in_touch, caller, request)
+    }
+
+    /// What a reconfig makes of the `present` members, of which those `in_touch` hear the leader.
+    pub(crate) fn plan_members(
+        &self,
+        present: &Membership,
+        in_touch: &[u8],
+        caller: &Identities,
+        request: &Request<'_>,
+    ) -> Result<Membership, ErrorCode> {
         let Request::Reconfig { joining, leaving, members, config_id } = request else {
             unreachable!("it is called for a reconfig");
         };
         let ensemble = self.the_ensemble();
-        if ![-1, ensemble.membership.version].contains(config_id) {
+        if ![-1, present.version].contains(config_id) {
             return Err(ErrorCode::BAD_VERSION);
         }
-        let mut next = Membership { version: self.zxid().0 + 1, ..ensemble.membership.clone() };
+        let mut next = Membership { version: self.zxid().0 + 1, ..present.clone() };
         let voters_min = if ensemble.settings.standalone_enabled { 2 } else { 1 };
         match members.as_deref() {
             Some(members) => {
@@ -84,12 +92,13 @@ impl State {
             None if !next.groups.is_empty() => return Err(BAD),
             None => amend(&mut next.servers, joining.as_deref(), leaving.as_deref())?,
         }
-        let joiners = next.servers.keys().filter(|id| self.find_member(**id).is_none());
-        if next.voter_count() < voters_min || self.members.len() + joiners.count() > MEMBERS_MAX {
+        // A simulation keeps the members that have left.
+        let kept = self.members.iter().filter(|it| !next.servers.contains_key(&it.id));
+        let kept = if self.is_replica() { 0 } else { kept.count() };
+        if next.voter_count() < voters_min || next.servers.len() + kept > MEMBERS_MAX {
             return Err(BAD);
         }
-        let in_touch = self.member_indexes().filter(|index| self.is_in_touch(*index));
-        if !next.is_quorum(in_touch.map(|index| self.member(index).id)) {
+        if !next.is_quorum(in_touch.iter().copied()) {
             return Err(ErrorCode::NEW_CONFIG_NO_QUORUM);
         }
         let node = self.tree().get(CONFIG_PATH).ok_or(ErrorCode::NO_NODE)?;
@@ -129,6 +138,17 @@ impl State {
             Some(peers.iter().map(|peer| (peer.host.clone(), peer.quorum_port)).collect::<Vec<_>>())
         };
         addresses(next).is_some_and(|new| Some(new) != addresses(&self.the_ensemble().membership))
+    }
+}
+
+/// The transaction of a reconfig that has been planned.
+pub(crate) fn config_change(planned: &Result<Membership, ErrorCode>) -> Change<'static> {
+    match planned {
+        Ok(membership) => {
+            let data = Some(membership.to_string().into_bytes().into());
+            Change::SetData { path: CONFIG_PATH.into(), data, version: -1 }
+        }
+        Err(error) => Change::Failed(*error),
     }
 }
 

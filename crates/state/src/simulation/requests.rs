@@ -19,10 +19,7 @@ impl State {
     pub fn must_handshake_wait(&self, index: MemberIndex, request: &ConnectRequest<'_>) -> bool {
         let member = self.member(index);
         let is_new = request.session == SessionId(0);
-        let is_local = match is_new {
-            true => member.local_sessions.is_some(),
-            false => member.local_session(request.session).is_some(),
-        };
+        let is_local = member.is_local(request.session);
         if is_local || !member.role.has_leader() || request.last_zxid_seen > self.view(index).zxid {
             false
         } else if is_new {
@@ -42,6 +39,9 @@ impl State {
         request: Option<&Request<'_>>,
         may_pipeline: bool,
     ) -> bool {
+        if self.is_replica() {
+            return self.must_wait_for_proposals(call, request);
+        }
         let member = self.member(call.member);
         let op = request.map(Request::op);
         let client = member.clients.get(call.session);
@@ -89,8 +89,13 @@ impl State {
         self.is_in_touch(index) || self.member(index).role == Role::Leader
     }
 
+    pub(crate) fn close_moved(&mut self, call: Call, effects: &mut impl Effects) {
+        self.detach(call.member, call.session);
+        effects.finish(call.connection, "its session has moved to another member");
+    }
+
     /// Answers a request if an ensemble does that in its own way.
-    #[cold]
+    #[inline(never)]
     pub(crate) fn serve_as_member<'a>(
         &mut self,
         call: Call,
@@ -108,6 +113,9 @@ impl State {
             let needs_leader = is_write(op) || op == OpCode::SYNC;
             return needs_leader.then(|| self.serve_read_only(call, effects).into());
         }
+        if self.is_replica() {
+            return self.serve_as_replica(call, op, request, effects);
+        }
         let has_moved = self.is_in_touch(call.member)
             && self.leader.tracker.owner(call.session).is_some_and(|owner| owner != call.member);
         Some(match request {
@@ -121,8 +129,7 @@ impl State {
                 let origin = (call.session, call.xid);
                 let change =
                     is_write(op).then(|| self.commit(origin, change, now, effects, |_, _| {}));
-                self.detach(call.member, call.session);
-                effects.finish(call.connection, "its session has moved to another member");
+                self.close_moved(call, effects);
                 Outcome { change, ..ErrorCode::SESSION_MOVED.into() }
             }
             // Its member lags, and will close the connection when it gets to the expiry.

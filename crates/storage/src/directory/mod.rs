@@ -1,7 +1,9 @@
 //! Where the files are, and what they are called.
 
 mod epoch;
+mod homes;
 pub(crate) mod log_location;
+pub(crate) mod member_files;
 pub(crate) mod membership;
 pub(crate) mod no_log_marker;
 

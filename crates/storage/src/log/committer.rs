@@ -1,6 +1,5 @@
 //! The thread that writes the log. Whatever gathers during one sync shares the next.
 
-use std::io::{self, ErrorKind};
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
@@ -10,7 +9,7 @@ use super::queue::{Batch, Job, Queue};
 use super::writer::LogWriter;
 use crate::config::StorageConfig;
 use crate::directory::{Directory, EpochFiles, first_zxid_of, membership, no_log_marker};
-use crate::error::{Context, StorageError};
+use crate::error::StorageError;
 use crate::progress::Reporter;
 use crate::snapshot::{StagedSnapshot, Task};
 use crate::stats::StorageStats;
@@ -29,7 +28,7 @@ pub(crate) struct Committer {
 impl Committer {
     /// After a failure it still empties the queue, but writes nothing.
     pub fn run(mut self) {
-        if let Err(error) = self.sync_ancestors() {
+        if let Err(error) = self.directory.sync_ancestors() {
             self.reporter.report(Err(error));
         }
         loop {
@@ -126,27 +125,4 @@ impl Committer {
         log.sync()?;
         self.directory.sync(&self.directory.log_home)
     }
-
-    /// `version-2` and those above it may be new, and a power loss would take all that they hold.
-    /// One that cannot be synced for lack of rights or of support was not made by zoolet.
-    fn sync_ancestors(&self) -> Result<(), StorageError> {
-        let Directory { snapshot_home, log_home, .. } = &self.directory;
-        let apart = log_home.ancestors().skip(1).filter(|path| !snapshot_home.starts_with(path));
-        for ancestor in snapshot_home.ancestors().skip(1).chain(apart) {
-            let is_parent =
-                [snapshot_home, log_home].iter().any(|home| home.parent() == Some(ancestor));
-            match self.directory.disk.sync_directory(ancestor) {
-                Err(error) if is_parent && !is_not_ours(&error) => {
-                    return Err(error).context("sync", ancestor);
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-}
-
-fn is_not_ours(error: &io::Error) -> bool {
-    use ErrorKind::*;
-    matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem | InvalidInput | Unsupported)
 }

@@ -14,7 +14,7 @@ use zoolet_state::{NodeKind, Now, Settings, Snapshot, State};
 
 use self::load_report::LoadReport;
 
-use crate::directory::{DataFile, Directory, first_log_after, no_log_marker};
+use crate::directory::{DataFile, Directory, first_log_after, member_files, no_log_marker};
 use crate::error::{Context, Damage, StorageError};
 use crate::log::{Entry, LogReader, record};
 use crate::snapshot::{self, Loaded, UNKNOWN_ACL};
@@ -84,6 +84,7 @@ impl<'a> Recovery<'a> {
         now: Now,
     ) -> Result<Recovered, StorageError> {
         let started = Instant::now();
+        member_files::check(self.directory)?;
         self.directory.refuse_misplaced_files()?;
         let (snapshots, logs) = (self.directory.snapshots()?, self.directory.logs()?);
         let mut damaged = Vec::new();

@@ -56,7 +56,7 @@ impl Core {
         self.apply(id, incoming)
     }
 
-    fn note_failure(&mut self, id: ConnectionId, op: OpCode, error: ErrorCode) {
+    pub(super) fn note_failure(&mut self, id: ConnectionId, op: OpCode, error: ErrorCode) {
         let is_for_want_of_ttl = op == OpCode::CREATE_TTL
             && error == ErrorCode::UNIMPLEMENTED
             && self.config.state.release.has_op(op);

@@ -119,7 +119,13 @@ impl Core {
             }
             (Ok(handshake), EndpointState::Running) => {
                 self.steer(id, handshake.session);
-                if self.state.must_handshake_wait(self.connections[id].member, &handshake) {
+                let must_wait = match self.state.is_replica() {
+                    true => self.step(|state, _, out| state.propose_handshake(id, &handshake, out)),
+                    false => {
+                        self.state.must_handshake_wait(self.connections[id].member, &handshake)
+                    }
+                };
+                if must_wait {
                     return Err(Stop::Blocked);
                 }
                 self.connections[id].session = handshake.session;
@@ -145,7 +151,8 @@ impl Core {
         let seq = (!is_ping).then(|| self.reserve_for_frame(incoming));
         self.count(id, body.len(), held_since);
         let outcome = self.apply(id, incoming);
-        if let Some(seq) = seq {
+        // A real member's proposal is traced when it is applied, as every one soon is.
+        if let Some(seq) = seq.filter(|_| !(outcome.is_proposed && self.state.is_replica())) {
             self.trace_frame(seq, id, (incoming, body.len()), Some(&outcome), None);
         }
     }

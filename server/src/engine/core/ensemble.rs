@@ -57,6 +57,9 @@ impl Core {
     pub(super) fn form_ensemble(&mut self) {
         let bound = |member| self.member_address(member);
         let Some(settings) = self.config.ensemble_settings(bound) else { return };
+        if let Some(id) = self.config.ensemble.own_id {
+            return self.state.become_replica(id, settings, self.now);
+        }
         let reconfigured = self.log.stored_membership().and_then(|text| {
             Membership::from_stored(text, &settings.membership)
                 .inspect(|_| tracing::info!("the members are those of the last reconfig"))
@@ -72,7 +75,7 @@ impl Core {
 
     /// Brings the roles, the held requests and the ports in line with the last change to a member.
     pub(super) fn settle(&mut self) -> Result<(), ControlError> {
-        if self.state.ensemble().is_none() {
+        if self.state.ensemble().is_none() || self.state.is_replica() {
             return Ok(());
         }
         if self.step(|state, now, delivery| state.drop_out(now, delivery)) {
@@ -145,7 +148,7 @@ impl Core {
                 .is_some_and(|port| port != endpoint.port.address.port())
     }
 
-    fn open_new_ports(&mut self) -> Result<(), ControlError> {
+    pub(super) fn open_new_ports(&mut self) -> Result<(), ControlError> {
         for index in self.state.member_indexes() {
             let (member, address) = (self.state.member(index), self.member_address(index));
             let is_open =

@@ -115,6 +115,7 @@ impl Core {
         if !self.is_poisoned {
             self.trace_hang_up(id);
             self.close(id, "it has ended");
+            self.state.take_handshake(id);
             self.connections.remove(id);
         }
     }

@@ -14,6 +14,8 @@ mod incoming;
 mod interruptions;
 mod observers;
 mod operator;
+#[cfg(feature = "cluster")]
+mod replica;
 mod sasl;
 mod traced;
 
@@ -65,6 +67,9 @@ pub(crate) struct Core {
     trace_mask: i64,
     /// When the timer next wakes, on the steady clock.
     alarm_ms: Option<i64>,
+    /// Who votes by the log, on a member in a process of its own.
+    #[cfg(feature = "cluster")]
+    voters: Vec<u8>,
     has_had_client: bool,
     has_refused_ttl: bool,
     is_interrupting: bool,
@@ -157,6 +162,8 @@ impl Core {
             users,
             trace_mask: APACHE_TRACE_MASK,
             alarm_ms: None,
+            #[cfg(feature = "cluster")]
+            voters: Vec::new(),
             has_had_client: false,
             has_refused_ttl: false,
             is_interrupting: false,

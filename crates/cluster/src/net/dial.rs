@@ -1,0 +1,49 @@
+//! Opening a connection to another member.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::net::TcpStream;
+use zoolet_state::{PeerAddress, bracketed};
+
+use super::link::{Link, within};
+use super::messages::{Hello, Purpose};
+use crate::identity::Identity;
+use crate::settings::Settings;
+use crate::types::{Address, MemberId};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
+pub(crate) struct Dialer {
+    pub settings: Arc<Settings>,
+    pub identity: Identity,
+}
+
+impl Dialer {
+    pub fn address_of(peer: &PeerAddress) -> Address {
+        format!("{}:{}", bracketed(&peer.host), peer.quorum_port)
+    }
+
+    /// Where the settings say that a member is.
+    pub fn configured_address(&self, id: MemberId) -> Option<Address> {
+        self.settings.addresses.get(&id.try_into().ok()?).map(Self::address_of)
+    }
+
+    /// The name is resolved each time, since a member may come back at another address.
+    pub async fn dial(&self, to: MemberId, address: &str, purpose: Purpose) -> io::Result<Link> {
+        let address = match address {
+            "" => self.configured_address(to),
+            _ => Some(address.into()),
+        };
+        let address = address.ok_or_else(|| io::Error::other("the settings do not list it"))?;
+        let hello = Hello { from: self.settings.id, to, cluster: self.identity.cluster(), purpose };
+        let stream = within(CONNECT_TIMEOUT, TcpStream::connect(&address)).await;
+        let stream = stream.map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot connect to {address}: {error}"))
+        })?;
+        let opening = Link::open(stream, &hello, self.settings.frame_bytes_max());
+        within(self.settings.patience(), opening).await
+    }
+}

@@ -1,0 +1,159 @@
+//! What a member without a leader concludes from the others' answers.
+//!
+//! When it asks for an election matters only to how soon there is a leader, and to which one.
+//! Its [`Floor`] matters to safety.
+
+use std::collections::BTreeMap;
+
+use crate::identity::Floor;
+use crate::net::Status;
+use crate::types::{LogId, MemberId, Voters};
+
+/// The statuses of the members that have answered, with the one that has asked.
+pub(super) struct Poll {
+    pub own_id: MemberId,
+    pub statuses: BTreeMap<MemberId, Status>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Chance {
+    /// Too few members are looking, or this one could not get their votes.
+    None,
+    /// It could win, but another member should, or some have a leader.
+    Outranked,
+    /// It has the longest log, and among equals the highest id, like the winner in Apache.
+    Best,
+}
+
+impl Poll {
+    pub fn own(&self) -> &Status {
+        &self.statuses[&self.own_id]
+    }
+
+    /// Whether none of them has ever met a leader.
+    pub fn is_unfounded(&self) -> bool {
+        self.statuses.values().all(|it| it.cluster.is_none() && known_last(it).is_none())
+    }
+
+    pub fn has_all(&self, voters: &Voters) -> bool {
+        voters.ids().all(|id| self.statuses.contains_key(&id))
+    }
+
+    pub fn has_quorum(&self) -> bool {
+        self.own().voters.is_quorum(|id| self.statuses.contains_key(&id))
+    }
+
+    /// `None` if a quorum that it was once a part of may have no member among those who remember.
+    pub fn floor(&self) -> Option<Floor> {
+        if self.is_unfounded() {
+            let agrees =
+                |id| self.statuses.get(&id).is_some_and(|it| it.voters == self.own().voters);
+            return self.own().voters.is_quorum(agrees).then(Floor::default);
+        }
+        let latest = self.statuses.values().max_by_key(|status| known_last(status))?;
+        let remembers = |id| self.statuses.get(&id).is_some_and(|status| status.floor.is_some());
+        // With all of them here, there is no more to be learned.
+        let is_known =
+            self.has_all(&latest.voters) || !latest.voters.is_any_majority(|id| !remembers(id));
+        let term = |status: &Status| status.term.max(status.floor.map_or(0, |floor| floor.term));
+        let term = self.statuses.values().map(term).max()?;
+        is_known.then_some(Floor { term, last: known_last(latest) })
+    }
+
+    pub fn chance(&self) -> Chance {
+        let own = self.own();
+        let would_vote = |id| {
+            self.statuses
+                .get(&id)
+                .is_some_and(|it| it.is_looking && it.floor.is_some() && known_last(it) <= own.last)
+        };
+        if !own.voters.contains(self.own_id)
+            || !would_vote(self.own_id)
+            || !own.voters.is_quorum(would_vote)
+        {
+            return Chance::None;
+        }
+        // The first leader gives the ensemble its data.
+        let data = |it: &Status| (it.last, if it.last.is_none() { it.imported.zxid } else { 0 });
+        let mut voters = self.statuses.iter().filter(|(id, _)| own.voters.contains(**id));
+        if own.last.is_none() && voters.clone().any(|(_, other)| data(other) > data(own)) {
+            return Chance::None;
+        }
+        match voters.any(|(id, it)| !it.is_looking || (data(it), *id) > (data(own), self.own_id)) {
+            true => Chance::Outranked,
+            false => Chance::Best,
+        }
+    }
+}
+
+fn known_last(status: &Status) -> Option<LogId> {
+    status.last.max(status.floor.and_then(|floor| floor.last))
+}
+
+#[cfg(test)]
+mod tests {
+    use openraft::testing::log_id;
+
+    use super::*;
+    use crate::types::{Imported, Types};
+
+    fn empty(size: u64) -> Status {
+        Status { is_looking: true, voters: Voters(vec![(1..=size).collect()]), ..Status::default() }
+    }
+
+    fn with_log(size: u64, term: u64, index: u64) -> Status {
+        let (last, floor) = (Some(log_id::<Types>(term, 0, index)), Some(Floor::default()));
+        Status { cluster: Some(7), term, last, floor, ..empty(size) }
+    }
+
+    fn poll<const N: usize>(own_id: MemberId, statuses: [(MemberId, Status); N]) -> Poll {
+        Poll { own_id, statuses: statuses.into() }
+    }
+
+    #[test]
+    fn a_majority_of_empty_members_may_found_an_ensemble() {
+        assert_eq!(poll(1, [(1, empty(3))]).floor(), None);
+        assert_eq!(poll(1, [(1, empty(3)), (2, empty(3))]).floor(), Some(Floor::default()));
+        assert_eq!(poll(1, [(1, empty(3)), (2, empty(2))]).floor(), None);
+    }
+
+    #[test]
+    fn a_wiped_member_waits_for_the_one_that_may_have_more() {
+        let (stale, latest) = (with_log(3, 1, 5), with_log(3, 2, 9));
+        assert_eq!(poll(1, [(1, empty(3)), (2, stale.clone())]).floor(), None);
+        let floor = poll(1, [(1, empty(3)), (2, stale.clone()), (3, latest.clone())]).floor();
+        assert_eq!(floor, Some(Floor { term: 2, last: latest.last }));
+
+        let wiped = Status { floor, ..empty(3) };
+        assert_eq!(poll(2, [(1, wiped.clone()), (2, stale)]).chance(), Chance::None);
+        assert_eq!(poll(3, [(1, wiped), (3, latest)]).chance(), Chance::Best);
+    }
+
+    #[test]
+    fn one_wiped_member_is_no_witness_for_another() {
+        let some = [(1, empty(5)), (2, empty(5)), (3, with_log(5, 1, 5)), (4, with_log(5, 1, 5))];
+        let mut poll = poll(1, some);
+        assert_eq!(poll.floor(), None);
+        poll.statuses.insert(5, with_log(5, 1, 6));
+        assert_eq!(poll.floor().unwrap().last.unwrap().index, 6);
+    }
+
+    #[test]
+    fn the_longest_log_wins_and_then_the_highest_id() {
+        let level = [(1, with_log(3, 1, 5)), (2, with_log(3, 1, 5))];
+        assert_eq!(poll(1, level.clone()).chance(), Chance::Outranked);
+        assert_eq!(poll(2, level).chance(), Chance::Best);
+        let ahead = [(1, with_log(3, 1, 6)), (2, with_log(3, 1, 5))];
+        assert_eq!(poll(1, ahead.clone()).chance(), Chance::Best);
+        assert_eq!(poll(2, ahead).chance(), Chance::None);
+    }
+
+    #[test]
+    fn only_the_member_with_the_latest_data_leads_first() {
+        let ready = Status { floor: Some(Floor::default()), ..empty(3) };
+        let with_data = Status { imported: Imported { zxid: 9, epoch: 0 }, ..ready.clone() };
+        let all = [(1, with_data), (2, ready.clone()), (3, ready)];
+        assert_eq!(poll(1, all.clone()).chance(), Chance::Best);
+        assert_eq!(poll(3, all).chance(), Chance::None);
+    }
+}

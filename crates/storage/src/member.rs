@@ -1,0 +1,204 @@
+//! The data directory of a member in a process of its own.
+//!
+//! Its own files are in a folder in `version-2`. What Apache has left beside that folder is moved
+//! into it once the ensemble has its data. A clean stop leaves a snapshot there for Apache again.
+//! At all other times a marker keeps Apache from starting with an empty tree.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use zoolet_protocol::Zxid;
+use zoolet_state::{Now, Settings, Snapshot, State};
+
+use crate::config::{Compression, StorageConfig};
+use crate::directory::member_files::{EXPORTED, FOLDER, IMPORTED};
+use crate::directory::{
+    Directory, EpochFiles, epoch_of, log_location, no_log_marker, snapshot_name,
+};
+use crate::disk::{Lock, TemporaryFile};
+use crate::error::{Context, StorageError};
+use crate::recovery::Recovery;
+use crate::snapshot;
+
+/// Takes Apache's files, and is renamed once it has them all.
+const IMPORTING: &str = "importing";
+const LOG_STORE: &str = "log.redb";
+const SNAPSHOT: &str = "snapshot.";
+/// Apache takes it for a log that has no snapshot.
+const MARKER: &str = "log.1";
+const MARKER_TEXT: &str = "This is the directory of a zoolet member that runs, or was killed. \
+    To open it with Apache ZooKeeper, start the ensemble, and stop it cleanly.\n";
+
+#[derive(Debug)]
+pub struct MemberDirectory {
+    directory: Directory,
+    compression: Compression,
+    import: Option<Import>,
+    was_stopped_cleanly: bool,
+    _locks: Vec<Lock>,
+}
+
+/// How far the files go that Apache or a standalone zoolet has left.
+#[derive(Clone, Copy, Debug)]
+pub struct Import {
+    pub zxid: Zxid,
+    pub epoch: u32,
+}
+
+impl MemberDirectory {
+    /// Locks the directory. The state is that of the [`Import`], or else a fresh one.
+    pub fn open(
+        config: &StorageConfig,
+        frame_bytes: usize,
+        settings: Settings,
+        now: Now,
+    ) -> Result<(Self, State), StorageError> {
+        let (directory, _locks) = Directory::lock(config)?;
+        let compression = config.compression;
+        let mut own =
+            Self { directory, compression, import: None, was_stopped_cleanly: false, _locks };
+        let has_imported = [IMPORTING, IMPORTED].map(|name| own.folder().join(name).exists());
+        if has_imported.contains(&true) && !own.log_store().exists() {
+            return Err(StorageError::MemberLogMissing(own.log_store()));
+        }
+        let state = match has_imported {
+            [_, true] => own.withdraw_export().map(|()| State::new(settings, now))?,
+            [true, _] => own.finish_import().map(|()| State::new(settings, now))?,
+            _ => {
+                log_location::check(&own.directory)?;
+                let recovery = Recovery::new(&own.directory, frame_bytes);
+                let state = recovery.run(config.trust_empty_snapshot, settings, now)?.state;
+                let (zxid, stored) = (state.zxid(), EpochFiles::read(&own.directory).greatest());
+                own.import = Some(Import { zxid, epoch: epoch_of(zxid).max(stored.unwrap_or(0)) });
+                state
+            }
+        };
+        for home in own.homes() {
+            fs::create_dir_all(home.join(FOLDER)).context("create", &home.join(FOLDER))?;
+        }
+        Ok((own, state))
+    }
+
+    /// `None` if the import was finished in an earlier run.
+    pub fn import(&self) -> Option<Import> {
+        self.import
+    }
+
+    /// If so, the member's own snapshot holds all that it had applied.
+    pub fn was_stopped_cleanly(&self) -> bool {
+        self.was_stopped_cleanly
+    }
+
+    /// Where its snapshots are.
+    pub fn folder(&self) -> PathBuf {
+        self.directory.snapshot_home.join(FOLDER)
+    }
+
+    pub fn log_store(&self) -> PathBuf {
+        self.directory.log_home.join(FOLDER).join(LOG_STORE)
+    }
+
+    /// Makes the name of a new log store durable, and those of the folders above it.
+    pub fn sync_log_store_name(&self) -> Result<(), StorageError> {
+        self.directory.sync(&self.directory.log_home.join(FOLDER))?;
+        self.homes().try_for_each(|home| self.directory.sync(home))?;
+        self.directory.sync_ancestors()
+    }
+
+    /// The snapshot that ends with the entry at `index` in the log.
+    pub fn snapshot_path(&self, index: u64) -> PathBuf {
+        self.folder().join(format!("{SNAPSHOT}{index}"))
+    }
+
+    /// One at a time.
+    pub fn save_snapshot(&self, index: u64, snapshot: &Snapshot) -> Result<(), StorageError> {
+        let name = format!("{SNAPSHOT}{index}");
+        snapshot::save(&self.directory.disk, &self.folder(), &name, snapshot, self.compression)
+    }
+
+    pub fn remove_snapshots_but(&self, index: u64) -> Result<(), StorageError> {
+        let (folder, kept) = (self.folder(), self.snapshot_path(index));
+        let is_snapshot = |path: &Path| {
+            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(SNAPSHOT))
+        };
+        let files = self.directory.disk.list(&folder).context("list", &folder)?;
+        let mut spent = files.iter().filter(|(path, _)| is_snapshot(path) && *path != kept);
+        spent.try_for_each(|(path, _)| self.directory.remove(path))
+    }
+
+    /// Moves the imported files out of Apache's way, unless that has been done. None is deleted.
+    pub fn finish_import(&self) -> Result<(), StorageError> {
+        let Directory { disk, snapshot_home, log_home } = &self.directory;
+        let (importing, imported) = (self.folder().join(IMPORTING), self.folder().join(IMPORTED));
+        if imported.exists() {
+            return Ok(());
+        }
+        // The two may be on different disks.
+        let for_logs = match log_home == snapshot_home {
+            true => importing.clone(),
+            false => log_home.join(FOLDER).join(IMPORTED),
+        };
+        let moves =
+            [(&importing, self.directory.snapshots()?), (&for_logs, self.directory.logs()?)];
+        for (to, files) in moves {
+            fs::create_dir_all(to).context("create", to)?;
+            for file in &files {
+                let name = file.path.file_name().expect("it has been listed");
+                disk.rename(&file.path, &to.join(name)).context("move", &file.path)?;
+            }
+            files.first().map_or(Ok(()), |_| self.directory.sync(to))?;
+        }
+        self.homes().try_for_each(|home| self.directory.sync(home))?;
+        disk.rename(&importing, &imported).context("rename", &importing)?;
+        self.directory.sync(&self.folder())?;
+        self.write(&log_home.join(MARKER), MARKER_TEXT)
+    }
+
+    /// Leaves the directory as Apache would.
+    pub fn export(&self, snapshot: &Snapshot, epoch: u32) -> Result<(), StorageError> {
+        let Directory { disk, snapshot_home, log_home } = &self.directory;
+        let name = snapshot_name(snapshot.zxid, self.compression);
+        self.write(&self.folder().join(EXPORTED), &name)?;
+        snapshot::save(disk, snapshot_home, &name, snapshot, self.compression)?;
+        let epoch = epoch.max(epoch_of(snapshot.zxid));
+        EpochFiles::read(&self.directory).raise(&self.directory, epoch)?;
+        no_log_marker::set(&self.directory, snapshot.zxid);
+        self.directory.remove(&log_home.join(MARKER))?;
+        self.directory.sync(log_home)
+    }
+
+    /// The export is about to go out of date. Any other file shows that a server has used it.
+    fn withdraw_export(&mut self) -> Result<(), StorageError> {
+        let (note, marker) = (self.folder().join(EXPORTED), self.directory.log_home.join(MARKER));
+        let exported = fs::read_to_string(&note).ok();
+        let exported = exported.map(|name| self.directory.snapshot_home.join(name));
+        let is_marked = fs::read(&marker).is_ok_and(|text| text == MARKER_TEXT.as_bytes());
+        let mut files = self.directory.snapshots()?.into_iter().chain(self.directory.logs()?);
+        let is_ours =
+            |path: &PathBuf| Some(path) == exported.as_ref() || (is_marked && *path == marker);
+        if let Some(file) = files.find(|file| !is_ours(&file.path)) {
+            return Err(StorageError::UsedSinceMember { path: file.path, folder: FOLDER });
+        }
+        if !is_marked {
+            self.write(&marker, MARKER_TEXT)?;
+        }
+        if let Some(exported) = exported {
+            self.was_stopped_cleanly = exported.exists();
+            self.directory.remove(&exported)?;
+            self.directory.sync(&self.directory.snapshot_home)?;
+        }
+        self.directory.remove(&note)
+    }
+
+    fn write(&self, path: &Path, text: &str) -> Result<(), StorageError> {
+        let unfinished = path.with_file_name("zoolet-member.tmp");
+        TemporaryFile::write(&self.directory.disk, unfinished, |out| out.write_all(text.as_bytes()))
+            .context("write", path)?
+            .persist(path)
+    }
+
+    fn homes(&self) -> impl Iterator<Item = &PathBuf> {
+        let Directory { snapshot_home, log_home, .. } = &self.directory;
+        [snapshot_home].into_iter().chain((log_home != snapshot_home).then_some(log_home))
+    }
+}

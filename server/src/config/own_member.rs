@@ -1,0 +1,72 @@
+//! Which of several `server.N` lines is this process.
+
+use std::io::ErrorKind;
+
+use zoolet_security::read_text;
+
+use super::{Config, ConfigError};
+
+impl Config {
+    /// Whether the other `server.N` lines are other processes.
+    pub(super) fn is_one_of_several(&self) -> bool {
+        self.ensemble.size.is_none() && self.ensemble.servers.len() > 1
+    }
+
+    /// Reads `myid`, and takes the client ports from that member's line.
+    pub(crate) fn fit_to_member(&mut self) -> Result<(), ConfigError> {
+        if !self.is_one_of_several() {
+            return Ok(());
+        }
+        let id = self.read_own_id()?;
+        let line = self.ensemble.servers[&id.into()].clone();
+        self.ensemble.own_id = Some(id);
+        self.take_client_ports(&line);
+        // It sees only its own clients, and would judge them by half of what has happened.
+        self.limits.is_checking = false;
+        if !std::mem::take(&mut self.ensemble.groups).is_empty() {
+            tracing::warn!(
+                "group.N and weight.N are ignored: a quorum is a majority of the voters"
+            );
+        }
+        self.derive();
+        Ok(())
+    }
+
+    /// With the ports of its own line, if it is one of several members and `myid` says which.
+    pub(super) fn as_member(&self) -> Self {
+        let mut config = self.clone();
+        if let Some(id) = self.is_one_of_several().then(|| self.read_own_id().ok()).flatten() {
+            config.take_client_ports(&self.ensemble.servers[&id.into()]);
+        }
+        config
+    }
+
+    fn read_own_id(&self) -> Result<u8, ConfigError> {
+        let count = self.ensemble.servers.len();
+        let simulation = format!("To simulate all {count} in this process, add --ensemble {count}");
+        let Some(directory) = self.data_directory() else {
+            let reason = format!(
+                "is not in use, but a member of an ensemble keeps its myid and its log there. \
+                 {simulation}"
+            );
+            return Err(self.refusal("dataDir", &reason));
+        };
+        let path = directory.join("myid");
+        let refusal = |reason: String| ConfigError::new(path.display().to_string(), &reason);
+        let text = read_text(&path).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => refusal(format!(
+                "is missing. It holds the N of the server.N line that is this server. {simulation}"
+            )),
+            _ => refusal(format!("cannot be read: {error}")),
+        })?;
+        let first_line = text.lines().next().unwrap_or_default().trim();
+        let id: u8 = first_line.parse().map_err(|_| {
+            let found: String = first_line.chars().take(40).collect();
+            refusal(format!("expected a number from 0 to 255, found {found:?}"))
+        })?;
+        match self.ensemble.servers.contains_key(&id.into()) {
+            true => Ok(id),
+            false => Err(refusal(format!("is {id}, but there is no line for server.{id}"))),
+        }
+    }
+}
