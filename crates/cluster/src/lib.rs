@@ -19,6 +19,8 @@ mod roles;
 mod run;
 mod settings;
 mod store;
+#[cfg(test)]
+mod tests;
 mod types;
 
 pub use self::host::Host;

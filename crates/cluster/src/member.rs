@@ -85,8 +85,12 @@ impl Member {
     }
 
     pub fn imported(&self) -> Imported {
-        let import = self.directory.import();
-        import.map(|it| Imported { zxid: it.zxid.0, epoch: it.epoch }).unwrap_or_default()
+        self.directory.import().map_or_else(Imported::default, |it| Imported {
+            zxid: it.zxid.0,
+            epoch: it.epoch,
+            // A standalone server has no epoch, and an export has only what was applied.
+            is_from_voter: it.epoch > 0 && it.cluster.is_none(),
+        })
     }
 
     pub fn status(&self) -> Status {

@@ -59,8 +59,13 @@ async fn start(
     let identity = Identity::load(settings.id, &store)?;
     let snapshots =
         Snapshots::new(Arc::clone(&directory), store.clone(), settings.frame_bytes_max());
-    let machine =
-        Machine::open(&settings, Arc::clone(&host), identity.clone(), snapshots.clone()).await?;
+    let machine = Machine::open(
+        (settings.id, settings.snap_count),
+        Arc::clone(&host),
+        identity.clone(),
+        snapshots.clone(),
+    )
+    .await?;
     let (applied, own_batches) = (machine.applied.subscribe(), Arc::clone(&machine.own_batches));
     let dialer = Dialer { settings: Arc::clone(&settings), identity: identity.clone() };
     let config = raft_config(&settings).into();
@@ -122,15 +127,14 @@ async fn take_snapshots(member: &Member) -> io::Result<Infallible> {
 
 /// Saves a snapshot for the next start, and one for Apache unless that could be out of date.
 async fn close(member: &Member) -> io::Result<()> {
-    if !member.has_served.load(Relaxed) && !member.directory.was_stopped_cleanly() {
-        return Ok(());
-    }
+    let is_current = member.has_served.load(Relaxed) || member.directory.was_stopped_cleanly();
+    let Some(cluster) = member.identity.cluster().filter(|_| is_current) else { return Ok(()) };
     let (host, directory) = (Arc::clone(&member.host), Arc::clone(&member.directory));
-    let saving = member.raft.with_state_machine(|machine| {
+    let saving = member.raft.with_state_machine(move |machine| {
         Box::pin(async move {
             machine.save_snapshot().await?;
             let (image, epoch) = host.image();
-            directory.export(&image.snapshot, epoch).map_err(io::Error::other)
+            directory.export(&image.snapshot, epoch, cluster).map_err(io::Error::other)
         })
     });
     saving.await.map_err(io::Error::other)?

@@ -83,6 +83,8 @@ pub(crate) struct Founding {
 pub(crate) struct Imported {
     pub zxid: i64,
     pub epoch: u32,
+    /// Whether it is from a member of an Apache ensemble, which keeps all that it has voted for.
+    pub is_from_voter: bool,
 }
 
 /// Who votes. While that changes there are two sets, and a quorum needs a majority of each.

@@ -13,7 +13,8 @@ use zoolet_state::{Now, Settings, Snapshot, State};
 use crate::config::{Compression, StorageConfig};
 use crate::directory::member_files::{EXPORTED, FOLDER, IMPORTED};
 use crate::directory::{
-    Directory, EpochFiles, epoch_of, log_location, no_log_marker, snapshot_name,
+    Directory, EpochFiles, SNAPSHOT, epoch_of, log_location, no_log_marker, snapshot_name,
+    zxid_in_name,
 };
 use crate::disk::{Lock, TemporaryFile};
 use crate::error::{Context, StorageError};
@@ -22,8 +23,9 @@ use crate::snapshot;
 
 /// Takes Apache's files, and is renamed once it has them all.
 const IMPORTING: &str = "importing";
+/// What was imported first, once a member has had to import its own export.
+const FIRST_IMPORTED: &str = "first-imported";
 const LOG_STORE: &str = "log.redb";
-const SNAPSHOT: &str = "snapshot.";
 /// Apache takes it for a log that has no snapshot.
 const MARKER: &str = "log.1";
 const MARKER_TEXT: &str = "This is the directory of a zoolet member that runs, or was killed. \
@@ -43,6 +45,15 @@ pub struct MemberDirectory {
 pub struct Import {
     pub zxid: Zxid,
     pub epoch: u32,
+    /// The ensemble that they are from, if they are just what this member has exported.
+    pub cluster: Option<u64>,
+}
+
+/// The snapshot that a clean stop has left.
+struct Export {
+    path: PathBuf,
+    zxid: Zxid,
+    cluster: u64,
 }
 
 impl MemberDirectory {
@@ -57,11 +68,12 @@ impl MemberDirectory {
         let compression = config.compression;
         let mut own =
             Self { directory, compression, import: None, was_stopped_cleanly: false, _locks };
-        let has_imported = [IMPORTING, IMPORTED].map(|name| own.folder().join(name).exists());
-        if has_imported.contains(&true) && !own.log_store().exists() {
-            return Err(StorageError::MemberLogMissing(own.log_store()));
+        let has_imported =
+            |own: &Self| [IMPORTING, IMPORTED].map(|it| own.folder().join(it).exists());
+        if has_imported(&own).contains(&true) && !own.log_store().exists() {
+            own.import_again()?;
         }
-        let state = match has_imported {
+        let state = match has_imported(&own) {
             [_, true] => own.withdraw_export().map(|()| State::new(settings, now))?,
             [true, _] => own.finish_import().map(|()| State::new(settings, now))?,
             _ => {
@@ -69,7 +81,9 @@ impl MemberDirectory {
                 let recovery = Recovery::new(&own.directory, frame_bytes);
                 let state = recovery.run(config.trust_empty_snapshot, settings, now)?.state;
                 let (zxid, stored) = (state.zxid(), EpochFiles::read(&own.directory).greatest());
-                own.import = Some(Import { zxid, epoch: epoch_of(zxid).max(stored.unwrap_or(0)) });
+                let epoch = epoch_of(zxid).max(stored.unwrap_or(0));
+                let export = own.read_export().filter(|export| export.zxid == zxid);
+                own.import = Some(Import { zxid, epoch, cluster: export.map(|it| it.cluster) });
                 state
             }
         };
@@ -151,14 +165,20 @@ impl MemberDirectory {
         self.homes().try_for_each(|home| self.directory.sync(home))?;
         disk.rename(&importing, &imported).context("rename", &importing)?;
         self.directory.sync(&self.folder())?;
-        self.write(&log_home.join(MARKER), MARKER_TEXT)
+        self.write(&log_home.join(MARKER), MARKER_TEXT)?;
+        self.directory.remove(&self.folder().join(EXPORTED))
     }
 
     /// Leaves the directory as Apache would.
-    pub fn export(&self, snapshot: &Snapshot, epoch: u32) -> Result<(), StorageError> {
+    pub fn export(
+        &self,
+        snapshot: &Snapshot,
+        epoch: u32,
+        cluster: u64,
+    ) -> Result<(), StorageError> {
         let Directory { disk, snapshot_home, log_home } = &self.directory;
         let name = snapshot_name(snapshot.zxid, self.compression);
-        self.write(&self.folder().join(EXPORTED), &name)?;
+        self.write(&self.folder().join(EXPORTED), &format!("{name} {cluster:x}\n"))?;
         snapshot::save(disk, snapshot_home, &name, snapshot, self.compression)?;
         let epoch = epoch.max(epoch_of(snapshot.zxid));
         EpochFiles::read(&self.directory).raise(&self.directory, epoch)?;
@@ -170,8 +190,7 @@ impl MemberDirectory {
     /// The export is about to go out of date. Any other file shows that a server has used it.
     fn withdraw_export(&mut self) -> Result<(), StorageError> {
         let (note, marker) = (self.folder().join(EXPORTED), self.directory.log_home.join(MARKER));
-        let exported = fs::read_to_string(&note).ok();
-        let exported = exported.map(|name| self.directory.snapshot_home.join(name));
+        let exported = self.read_export().map(|export| export.path);
         let is_marked = fs::read(&marker).is_ok_and(|text| text == MARKER_TEXT.as_bytes());
         let mut files = self.directory.snapshots()?.into_iter().chain(self.directory.logs()?);
         let is_ours =
@@ -188,6 +207,28 @@ impl MemberDirectory {
             self.directory.sync(&self.directory.snapshot_home)?;
         }
         self.directory.remove(&note)
+    }
+
+    /// Without its log, a member can only begin anew from what a clean stop has left. Many set-ups
+    /// keep dataDir and not dataLogDir.
+    fn import_again(&self) -> Result<(), StorageError> {
+        if !self.read_export().is_some_and(|export| export.path.exists()) {
+            return Err(StorageError::MemberLogMissing(self.log_store()));
+        }
+        let (imported, first) = (self.folder().join(IMPORTED), self.folder().join(FIRST_IMPORTED));
+        match first.exists() {
+            true => fs::remove_dir_all(&imported).context("remove", &imported)?,
+            false => fs::rename(&imported, first).context("rename", &imported)?,
+        }
+        self.directory.sync(&self.folder())
+    }
+
+    fn read_export(&self) -> Option<Export> {
+        let note = fs::read_to_string(self.folder().join(EXPORTED)).ok()?;
+        let (name, cluster) = note.trim().split_once(' ')?;
+        let (path, cluster) =
+            (self.directory.snapshot_home.join(name), u64::from_str_radix(cluster, 16).ok()?);
+        Some(Export { zxid: zxid_in_name(&path, SNAPSHOT)?, path, cluster })
     }
 
     fn write(&self, path: &Path, text: &str) -> Result<(), StorageError> {

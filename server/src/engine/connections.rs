@@ -72,6 +72,8 @@ pub(crate) struct ConnectionState {
     pub(super) outbox: Outbox,
     /// The size of its latest reply.
     pub(super) reply_bytes: usize,
+    /// On a real member, when the first write since its last reply came in.
+    pub(super) proposed_at: Option<Instant>,
 
     /// The gate holds a request of its session, so the later ones wait.
     pub(super) is_behind_held: bool,
@@ -112,6 +114,7 @@ impl ConnectionState {
             activity,
             outbox: Outbox::default(),
             reply_bytes: 0,
+            proposed_at: None,
             is_behind_held: false,
             released: None,
             hold_next_reply: None,

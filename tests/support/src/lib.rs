@@ -6,11 +6,13 @@ mod apache;
 mod client;
 #[cfg(target_os = "linux")]
 pub mod members;
+mod port_block;
 mod process;
 pub mod requests;
 
 pub use apache::{Apache, apache_classpath, release_classpath};
 pub use client::{Client, Frame, is_disconnect};
+pub use port_block::PortBlock;
 pub use process::{Zoolet, raise_open_file_limit, zoolet_binary};
 
 use std::time::Duration;

@@ -20,7 +20,6 @@ use self::snapshots::Builder;
 pub(crate) use self::snapshots::{Contents, Header, RaftSnapshot, SnapshotData, Snapshots};
 use crate::host::Host;
 use crate::identity::Identity;
-use crate::settings::Settings;
 use crate::types::{Command, Founding, LogId, SnapshotMeta, StoredMembership, Types, Voters};
 
 /// A snapshot is due after this much log, however few the requests.
@@ -64,14 +63,14 @@ pub(crate) struct Machine {
 impl Machine {
     /// Begins with the last snapshot. openraft applies the rest of the log.
     pub async fn open(
-        settings: &Settings,
+        (id, snap_count): (u8, u64),
         host: Arc<dyn Host>,
         identity: Identity,
         snapshots: Snapshots,
     ) -> io::Result<Self> {
         let mut machine = Self {
-            id: settings.id,
-            snap_count: settings.snap_count,
+            id,
+            snap_count,
             host,
             identity,
             snapshots,

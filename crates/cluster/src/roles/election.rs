@@ -151,7 +151,8 @@ mod tests {
     #[test]
     fn only_the_member_with_the_latest_data_leads_first() {
         let ready = Status { floor: Some(Floor::default()), ..empty(3) };
-        let with_data = Status { imported: Imported { zxid: 9, epoch: 0 }, ..ready.clone() };
+        let with_data =
+            Status { imported: Imported { zxid: 9, ..Default::default() }, ..ready.clone() };
         let all = [(1, with_data), (2, ready.clone()), (3, ready)];
         assert_eq!(poll(1, all.clone()).chance(), Chance::Best);
         assert_eq!(poll(3, all).chance(), Chance::None);

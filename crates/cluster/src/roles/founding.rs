@@ -36,9 +36,9 @@ pub(super) async fn found(
         offset += count;
     }
     let zxid = member.imported().zxid;
-    let seed = Imported { zxid, epoch: imports.values().map(|it| it.epoch).max().unwrap_or(0) };
-    // A standalone server has no epoch, and its writes needed no quorum.
-    let vouches = |id| imports.get(&id).is_some_and(|it| it.epoch > 0 && it.zxid <= zxid);
+    let epoch = imports.values().map(|it| it.epoch).max().unwrap_or(0);
+    let seed = Imported { epoch, ..member.imported() };
+    let vouches = |id| imports.get(&id).is_some_and(|it| it.is_from_voter && it.zxid <= zxid);
     let is_from_quorum = member.voters().is_quorum(vouches);
     let founding = Founding { cluster: fastrand::u64(..), seed, is_from_quorum };
     commit(Command::Found { founding, notes: notes.into() }).await?;

@@ -118,7 +118,8 @@ async fn send_batches(
 /// Sets aside the files that the member has started from, if the ensemble has all that they hold.
 async fn finish_import(member: &Member, founding: Founding) -> io::Result<()> {
     let (own, seed) = (Zxid(member.imported().zxid), Zxid(founding.seed.zxid));
-    if own > seed && !founding.is_from_quorum {
+    let is_its_own = member.directory.import().and_then(|it| it.cluster) == Some(founding.cluster);
+    if own > seed && !founding.is_from_quorum && !is_its_own {
         return Err(io::Error::other(format!(
             "this member's data goes up to zxid {own}, but the ensemble was formed without it, from \
              zxid {seed}. To keep this data, stop all members, delete version-2 in the others' \

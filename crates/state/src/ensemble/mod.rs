@@ -24,7 +24,7 @@ use crate::ids::MemberIndex;
 use crate::member::Lag;
 
 /// What an ensemble starts with, and returns to on a reset.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct EnsembleSettings {
     pub membership: Membership,
     /// How long a member takes to notice that it is cut off.

@@ -7,7 +7,7 @@ use crate::error::StorageError;
 pub(crate) const FOLDER: &str = "zoolet-member";
 /// The folder that has taken Apache's files. From then on, the member's own hold the data.
 pub(crate) const IMPORTED: &str = "imported";
-/// Names the snapshot that a clean stop has left for Apache.
+/// Names the snapshot that a clean stop has left for Apache, and its ensemble.
 pub(crate) const EXPORTED: &str = "exported";
 
 /// Refuses a directory whose data only its member can read.

@@ -151,8 +151,13 @@ impl Core {
         let seq = (!is_ping).then(|| self.reserve_for_frame(incoming));
         self.count(id, body.len(), held_since);
         let outcome = self.apply(id, incoming);
-        // A real member's proposal is traced when it is applied, as every one soon is.
-        if let Some(seq) = seq.filter(|_| !(outcome.is_proposed && self.state.is_replica())) {
+        if outcome.is_proposed && self.state.is_replica() {
+            // It is counted as answered, and traced, when it is applied.
+            cold_path();
+            let connection = &mut self.connections[id];
+            connection.outbox.answered.requests -= 1;
+            connection.proposed_at.get_or_insert(self.instant);
+        } else if let Some(seq) = seq {
             self.trace_frame(seq, id, (incoming, body.len()), Some(&outcome), None);
         }
     }

@@ -119,7 +119,11 @@ impl Core {
         sender.caller = Some(&caller.identities);
         if let Some(call) = call {
             let connection = &mut self.connections[call.connection];
-            connection.outbox.answered.writes += u32::from(outcome.change.is_some());
+            let answered = &mut connection.outbox.answered;
+            answered.since =
+                connection.proposed_at.take().or(answered.since).or(Some(self.instant));
+            answered.requests += 1;
+            answered.writes += u32::from(outcome.change.is_some());
             (sender.reply, sender.bytes) =
                 (Fate::Sent, (body.map_or(0, <[u8]>::len), connection.reply_bytes));
             if outcome.error != ErrorCode::OK {

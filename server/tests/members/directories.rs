@@ -1,0 +1,161 @@
+//! Where a real member's data comes from, and what it leaves behind.
+
+use std::fs;
+use std::path::Path;
+
+use zoolet::{Config, Role, Server};
+use zoolet_protocol::CreateMode;
+use zoolet_test_support::Client;
+use zoolet_test_support::requests::{create, create_as, set_data};
+
+use crate::support::{Ensemble, until};
+
+fn standalone(directory: &Path) -> Result<Server, zoolet::Error> {
+    Server::with_config(Config::default().data_dir(directory))
+}
+
+fn write_alone(directory: &Path, path: &str) {
+    standalone(directory).unwrap().create_node(path, "alone").unwrap();
+}
+
+fn failure(server: Server) -> String {
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    runtime.block_on(server.failed()).to_string()
+}
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        match entry.file_type().unwrap().is_dir() {
+            true => copy(&entry.path(), &to.join(entry.file_name())),
+            false => drop(fs::copy(entry.path(), to.join(entry.file_name())).unwrap()),
+        }
+    }
+}
+
+#[test]
+fn a_standalone_servers_data_starts_an_ensemble_and_comes_back() {
+    let mut ensemble = Ensemble::new(3, "");
+    write_alone(&ensemble.directory(1), "/old");
+    ensemble.start([1, 2, 3]);
+    let mut client = ensemble.connect(3);
+    assert_eq!(client.node("/old").unwrap().0, b"alone");
+    client.ok(&create("/new", b""));
+
+    ensemble.stop([1, 2, 3]);
+    let server = standalone(&ensemble.directory(3)).unwrap();
+    let mut resumed = client.resume(server.address()).unwrap();
+    assert!(resumed.node("/old").is_some() && resumed.node("/new").is_some());
+}
+
+#[test]
+fn data_that_the_ensemble_was_formed_without_stops_its_member_and_stays() {
+    let mut ensemble = Ensemble::new(3, "");
+    write_alone(&ensemble.directory(1), "/old");
+    ensemble.start([2, 3]);
+    ensemble.launch([1]);
+
+    assert!(failure(ensemble.take(1)).contains("the ensemble was formed without it"));
+    assert!(standalone(&ensemble.directory(1)).unwrap().node("/old").is_ok());
+}
+
+#[test]
+fn a_member_refuses_a_directory_that_another_server_has_written_since() {
+    let mut ensemble = Ensemble::formed("");
+    ensemble.stop([1]);
+    write_alone(&ensemble.directory(1), "/meanwhile");
+    let refusal = ensemble.try_launch(1).unwrap_err().to_string();
+    assert!(refusal.contains("another server has written"), "{refusal}");
+    assert!(standalone(&ensemble.directory(1)).unwrap().node("/meanwhile").is_ok());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_standalone_server_refuses_the_directory_of_a_member_that_was_not_stopped() {
+    let (ensemble, copied) = (Ensemble::formed(""), tempfile::tempdir().unwrap());
+    copy(&ensemble.directory(1), copied.path());
+    let refusal = standalone(copied.path()).unwrap_err().to_string();
+    assert!(refusal.contains("runs, or was killed"), "{refusal}");
+}
+
+#[test]
+fn a_wiped_member_gets_a_snapshot_with_sessions_and_their_owners() {
+    let mut ensemble = Ensemble::formed("snapCount=5");
+    let leader = ensemble.leader();
+    let (wiped, other) = (leader % 3 + 1, (leader + 1) % 3 + 1);
+    let mut old = ensemble.connect(other);
+    old.ok(&create_as("/e", b"", CreateMode::EPHEMERAL));
+    let mut moved = old.resume(ensemble.member(leader).address()).unwrap();
+    ensemble.stop([wiped]);
+    ensemble.wipe(wiped);
+    for _ in 0..40 {
+        moved.ok(&set_data("/e", b"moved"));
+    }
+    ensemble.start([wiped]);
+
+    assert!(old.call(&set_data("/e", b"stale")).is_err());
+    let mut reader = ensemble.connect(wiped);
+    assert_eq!(reader.node("/e").unwrap().0, b"moved");
+    assert_eq!(reader.node("/e"), moved.node("/e"));
+}
+
+#[test]
+fn a_wiped_member_and_a_stale_one_elect_nobody() {
+    let mut ensemble = Ensemble::formed("");
+    ensemble.stop([1]);
+    ensemble.leader();
+    ensemble.connect(2).ok(&create("/acknowledged", b""));
+    ensemble.stop([2, 3]);
+    ensemble.wipe(2);
+
+    // Read-only mode begins once a member has given up hope of a quick election.
+    let servers = [1, 2].map(|id| {
+        let config = Config::from_file(ensemble.write_settings(id)).unwrap();
+        Server::with_config(config.java_property("readonlymode.enabled", "true").unwrap()).unwrap()
+    });
+    let role = |id: u8| {
+        servers[usize::from(id) - 1].members().into_iter().find(|it| it.id == id).unwrap().role
+    };
+    let since = std::time::Instant::now();
+    until("both have given up", || {
+        assert!([1, 2].map(role).iter().all(|role| matches!(role, Role::Looking | Role::ReadOnly)));
+        (since.elapsed().as_secs() >= 2 && [1, 2].map(role) == [Role::ReadOnly; 2]).then_some(())
+    });
+
+    ensemble.launch([3]);
+    let mut client = until("it serves", || {
+        Client::connect(servers[1].address()).ok().filter(|_| role(2) == Role::Follower)
+    });
+    assert!(client.node("/acknowledged").is_some());
+}
+
+#[test]
+fn members_that_stopped_cleanly_need_no_log_directory() {
+    let mut ensemble = Ensemble::formed("dataLogDir={home}/logs");
+    for (round, lost) in [vec![1, 2, 3], vec![1, 2, 3], vec![2]].into_iter().enumerate() {
+        ensemble.connect(1).ok(&create(&format!("/{round}"), b""));
+        // A new session catches its member up.
+        drop([2, 3].map(|id| ensemble.connect(id)));
+        ensemble.stop([1, 2, 3]);
+        for id in lost {
+            fs::remove_dir_all(ensemble.directory(id).join("logs")).unwrap();
+        }
+        ensemble.start([1, 2, 3]);
+    }
+    assert_eq!(ensemble.connect(2).children("/"), ["0", "1", "2", "zookeeper"]);
+}
+
+#[test]
+fn a_damaged_log_is_an_error_that_names_it() {
+    let mut ensemble = Ensemble::formed("");
+    ensemble.connect(1).ok(&create("/n", b"a value that is easy to find"));
+    ensemble.stop([1]);
+    let path = ensemble.directory(1).join("version-2/zoolet-member/log.redb");
+    let mut bytes = fs::read(&path).unwrap();
+    bytes.iter_mut().skip(4096).step_by(97).for_each(|byte| *byte ^= 0x55);
+    fs::write(&path, bytes).unwrap();
+
+    ensemble.launch([1]);
+    let failure = failure(ensemble.take(1));
+    assert!(failure.contains("cannot open") && failure.contains("log.redb"), "{failure}");
+}

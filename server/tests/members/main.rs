@@ -1,0 +1,6 @@
+//! Real members. Each is a server of its own in this process, with its own ports and directory.
+
+mod clients;
+mod directories;
+mod reconfig;
+mod support;
