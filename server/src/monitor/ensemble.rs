@@ -53,7 +53,7 @@ pub(super) fn gauges(report: Report<'_>) -> Vec<(&'static str, &'static str, i64
             ("synced_followers", "Members that follow", count(&|_, role| role == Role::Follower)),
             ("synced_non_voting_followers", "Followers that a reconfig has removed", count(&|id, role| role == Role::Follower && !membership.is_voter(id))),
             ("synced_observers", "Members that observe", count(&|_, role| role == Role::Observer)),
-            ("pending_syncs", "Zero, as a simulated leader commits at once", 0),
+            ("pending_syncs", "Zero, as no sync waits at the leader alone", 0),
             ("leader_uptime", "Time since the election, in ms", ensemble.leader_uptime_ms),
             ("last_proposal_size", "Bytes in the latest transaction", *last),
             ("min_proposal_size", "Bytes in the epoch's smallest transaction", *min),

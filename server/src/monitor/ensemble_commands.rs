@@ -16,7 +16,7 @@ pub(super) fn leader(report: Report<'_>) -> Value {
 
 pub(super) fn observers(report: Report<'_>) -> Value {
     let learners = report.ensemble().into_iter().flat_map(|ensemble| ensemble.learners);
-    // No packet passes between simulated members.
+    // The packets between members are not counted.
     let observers = learners.filter(|(_, role)| *role == Role::Observer).map(|(id, _)| {
         json!({
             "sid": id, "remote_socket_address": "", "established": 0, "last_zxid": 0, "requests": 0,
