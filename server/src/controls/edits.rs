@@ -258,6 +258,7 @@ impl Controls {
         path: &str,
         work: impl FnOnce(&mut Core) -> Result<T, ControlError>,
     ) -> Result<T, ControlError> {
+        self.engine.refuse_on_real_member("an edit that no client sends")?;
         check_path(path)?;
         let done = work(&mut self.engine.lock())?;
         self.engine.wait_for_sync().map(|()| done)

@@ -89,7 +89,7 @@ impl Controls {
     ///
     /// If there is no such endpoint.
     pub fn stop_endpoint(&self, index: usize) -> Result<(), ControlError> {
-        self.engine.lock_for("stop_endpoint").set_endpoint(index, EndpointState::Stopped)
+        self.engine.lock_on_any_server("stop_endpoint").set_endpoint(index, EndpointState::Stopped)
     }
 
     /// Drops an endpoint's clients and refuses TCP, as when a server has been killed. The port
@@ -100,7 +100,9 @@ impl Controls {
     ///
     /// If there is no such endpoint.
     pub fn refuse_endpoint(&self, index: usize) -> Result<(), ControlError> {
-        self.engine.lock_for("refuse_endpoint").set_endpoint(index, EndpointState::Refusing)
+        self.engine
+            .lock_on_any_server("refuse_endpoint")
+            .set_endpoint(index, EndpointState::Refusing)
     }
 
     /// Makes an endpoint answer nothing, as when a server hangs. Its connections stay open, and it
@@ -110,7 +112,9 @@ impl Controls {
     ///
     /// If there is no such endpoint.
     pub fn silence_endpoint(&self, index: usize) -> Result<(), ControlError> {
-        self.engine.lock_for("silence_endpoint").set_endpoint(index, EndpointState::Silent)
+        self.engine
+            .lock_on_any_server("silence_endpoint")
+            .set_endpoint(index, EndpointState::Silent)
     }
 
     /// Lets a stopped, refusing or silent endpoint serve again. Its silent connections close.
@@ -119,21 +123,30 @@ impl Controls {
     ///
     /// If there is no such endpoint, or another program has taken its port.
     pub fn start_endpoint(&self, index: usize) -> Result<(), ControlError> {
-        self.engine.lock_for("start_endpoint").set_endpoint(index, EndpointState::Running)
+        self.engine.lock_on_any_server("start_endpoint").set_endpoint(index, EndpointState::Running)
     }
 
     /// Does what a restart does to clients: every connection closes, and each session has a full
     /// timeout to come back. Ports, data and sessions stay.
     pub fn restart(&self) {
-        self.engine.lock_for("restart").restart();
+        self.engine.lock_on_any_server("restart").restart();
     }
 
     /// Takes the whole server down, for `length` by its clock or else until
     /// [`end_outage`](Self::end_outage). Every endpoint refuses TCP, and no session expires.
+    ///
+    /// # Panics
+    ///
+    /// On a real member, which cannot keep the leader from expiring sessions.
     pub fn begin_outage(&self, length: Option<Duration>) {
-        let core = &mut *self.engine.lock_for("begin_outage");
+        self.try_begin_outage(length).unwrap_or_else(|refusal| panic!("{refusal}"));
+    }
+
+    pub(crate) fn try_begin_outage(&self, length: Option<Duration>) -> Result<(), ControlError> {
+        let core = &mut *self.engine.lock_for("begin_outage")?;
         let end_ms = length.map(|length| core.now().steady_ms.saturating_add(millis(length)));
         core.begin_outage(end_ms);
+        Ok(())
     }
 
     /// Brings the server back. Each session has a full timeout to return.
@@ -142,7 +155,7 @@ impl Controls {
     ///
     /// If another program has taken an endpoint's port.
     pub fn end_outage(&self) -> Result<(), ControlError> {
-        self.engine.lock_for("end_outage").end_outage()
+        self.engine.lock_for("end_outage")?.end_outage()
     }
 
     fn add_endpoint_of(
@@ -158,6 +171,8 @@ impl Controls {
             );
             return Err(ControlError::invalid("name", rule));
         }
-        Ok(EndpointInfo::of(&*self.engine.lock_for("add_endpoint").add_endpoint(name, member)?))
+        Ok(EndpointInfo::of(
+            &*self.engine.lock_on_any_server("add_endpoint").add_endpoint(name, member)?,
+        ))
     }
 }

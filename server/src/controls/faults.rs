@@ -18,7 +18,7 @@ impl Controls {
     ///
     /// If a field of the fault is bad, or there are too many rules.
     pub fn add_fault(&self, fault: Fault) -> Result<FaultRule, ControlError> {
-        let core = &mut *self.engine.lock_for("add_fault");
+        let core = &mut *self.engine.lock_for("add_fault")?;
         if fault.action == FaultAction::Elect && core.state().ensemble().is_none() {
             return Err(ControlError::invalid("action", "elect needs an ensemble"));
         }
@@ -40,12 +40,12 @@ impl Controls {
     ///
     /// If there is no such rule.
     pub fn remove_fault(&self, id: u64) -> Result<(), ControlError> {
-        self.engine.lock_for("remove_fault").rules_mut().remove(id)
+        self.engine.lock_for("remove_fault")?.rules_mut().remove(id)
     }
 
     /// Removes every fault rule, and releases all that is held or delayed.
     pub fn clear_faults(&self) {
-        let core = &mut *self.engine.lock_for("clear_faults");
+        let core = &mut *self.engine.lock_on_any_server("clear_faults");
         core.rules_mut().clear();
         core.release_all();
     }
@@ -70,7 +70,7 @@ impl Controls {
     ///
     /// If there is no such item. A reply or an event is lost when its connection closes.
     pub fn release(&self, id: u64) -> Result<(), ControlError> {
-        self.engine.lock_for("release").release(id)
+        self.engine.lock_for("release")?.release(id)
     }
 
     /// Loses a held item. Its connection closes, since TCP loses no message alone.
@@ -79,6 +79,6 @@ impl Controls {
     ///
     /// If there is no such item.
     pub fn drop_held(&self, id: u64) -> Result<(), ControlError> {
-        self.engine.lock_for("drop_held").drop_held(id)
+        self.engine.lock_for("drop_held")?.drop_held(id)
     }
 }

@@ -61,6 +61,7 @@ impl Controls {
     }
 
     fn checker(&self) -> Result<MutexGuard<'_, Checker>, ControlError> {
+        self.engine.refuse_on_real_member("checking is off: the checker")?;
         let off = || ControlError::Conflict("checking is off (zoolet.check)".into());
         Ok(self.engine.checker.as_ref().ok_or_else(off)?.lock())
     }

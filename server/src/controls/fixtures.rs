@@ -19,6 +19,7 @@ impl Controls {
     ///
     /// If the fixture is bad or does not fit, or a node would be under an ephemeral one.
     pub fn load_fixture(&self, text: impl AsRef<[u8]>) -> Result<(), ControlError> {
+        self.engine.refuse_on_real_member("load_fixture")?;
         let fixture = self.parse(text.as_ref())?;
         let paths = paths_from(&fixture.tree, "/")?;
         for path in &paths {

@@ -38,7 +38,8 @@ pub struct MemberInfo {
 }
 
 impl Controls {
-    /// The members, by id. A standalone server is one member, with the id 1.
+    /// The members, by id. A standalone server is one member, with the id 1. A real member lists
+    /// only itself.
     pub fn members(&self) -> Vec<MemberInfo> {
         let core = &*self.engine.lock();
         let is_configured =
@@ -140,7 +141,7 @@ impl Controls {
     ///
     /// If the server is no ensemble, or the winner is none of its voters.
     pub fn plan_election(&self, election: Election) -> Result<(), ControlError> {
-        let core = &mut *self.engine.lock_for("plan_election");
+        let core = &mut *self.engine.lock_for("plan_election")?;
         let membership = &core.state().ensemble().ok_or_else(no_ensemble)?.membership;
         if let Some(id) = election.winner.filter(|id| !membership.is_voter(*id)) {
             return Err(ControlError::invalid("winner", format!("there is no voter {id}")));
@@ -154,6 +155,7 @@ impl Controls {
         id: u8,
         change: MemberChange,
     ) -> Result<(), ControlError> {
+        self.engine.refuse_on_real_member(control)?;
         let core = &mut *self.engine.lock();
         core.trace_member(id, EventKind::Control { name: control });
         core.change_member(find(core, id)?, change)

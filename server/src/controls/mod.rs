@@ -45,6 +45,9 @@ use crate::error::ControlError;
 ///
 /// A server dereferences to its controls. Clone them to use them from another thread or task.
 /// Once the server has stopped, they touch only what it had in memory.
+///
+/// A real member, whose peers are other processes, can be looked at. It can expire and disconnect
+/// sessions, and its endpoints can fail. It refuses the rest with [`ControlError::Conflict`].
 #[derive(Clone)]
 pub struct Controls {
     pub(crate) engine: Arc<Engine>,

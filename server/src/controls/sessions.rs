@@ -1,6 +1,7 @@
 //! Looking at sessions, and making trouble for them.
 
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use zoolet_protocol::SessionId;
@@ -10,6 +11,9 @@ use zoolet_trace::hex;
 use super::{Controls, WatchInfo, nodes};
 use crate::engine::{Core, Guard};
 use crate::error::ControlError;
+
+/// How long a real member waits for the others to commit an expiry.
+const EXPIRY_PATIENCE: Duration = Duration::from_secs(30);
 
 /// A live session.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -110,7 +114,8 @@ impl Controls {
     /// If there is no such session, or an ensemble has no leader.
     pub fn expire(&self, session: impl Into<SessionId>) -> Result<(), ControlError> {
         let session = session.into();
-        self.lock_with("expire", session)?.expire(session)
+        having(self.engine.lock_on_any_server("expire"), session)?.expire(session)?;
+        self.wait_for_expiry(session)
     }
 
     /// [Expires](Self::expire) the session that owns an ephemeral node, and returns its id.
@@ -120,23 +125,32 @@ impl Controls {
     /// If there is no such node, it is not ephemeral, or an ensemble has no leader.
     pub fn expire_owner(&self, path: &str) -> Result<SessionId, ControlError> {
         nodes::check_path(path)?;
-        let core = &mut *self.engine.lock_for("expire_owner");
-        match core.state().tree().get(path).ok_or_else(|| nodes::missing(path))?.kind() {
-            NodeKind::Ephemeral(owner) => core.expire(owner).map(|()| owner),
-            _ => {
-                Err(ControlError::Conflict(format!("{path} is not ephemeral, so it has no owner")))
-            }
-        }
+        let mut core = self.engine.lock_on_any_server("expire_owner");
+        let node = core.state().tree().get(path).ok_or_else(|| nodes::missing(path))?;
+        let NodeKind::Ephemeral(owner) = node.kind() else {
+            let reason = format!("{path} is not ephemeral, so it has no owner");
+            return Err(ControlError::Conflict(reason));
+        };
+        core.expire(owner)?;
+        drop(core);
+        self.wait_for_expiry(owner).map(|()| owner)
     }
 
     /// Closes a session's connection, if it has one. The session lives on.
     ///
     /// # Errors
     ///
-    /// If there is no such session.
+    /// If there is no such session, or it uses another real member than this one.
     pub fn disconnect(&self, session: impl Into<SessionId>) -> Result<(), ControlError> {
         let session = session.into();
-        self.lock_with("disconnect", session)?.disconnect(session, "a control disconnected it");
+        let mut core = having(self.engine.lock_on_any_server("disconnect"), session)?;
+        if let Some(id) = core.state().other_owner(session) {
+            return Err(ControlError::Conflict(format!(
+                "session {session} last used member {id}, which is another process; \
+                 ask that member, or simulate them all with --ensemble"
+            )));
+        }
+        core.disconnect(session, "a control disconnected it");
         Ok(())
     }
 
@@ -152,7 +166,7 @@ impl Controls {
     /// If there is no such session, or too many have been left partitioned.
     pub fn partition(&self, session: impl Into<SessionId>) -> Result<(), ControlError> {
         let session = session.into();
-        self.lock_with("partition", session)?.partition(session)
+        having(self.engine.lock_for("partition")?, session)?.partition(session)
     }
 
     /// The sessions that are partitioned, those that have expired meanwhile included.
@@ -168,7 +182,7 @@ impl Controls {
     /// If the session is neither live nor partitioned.
     pub fn heal(&self, session: impl Into<SessionId>) -> Result<(), ControlError> {
         let session = session.into();
-        let core = &mut *self.engine.lock_for("heal");
+        let core = &mut *self.engine.lock_for("heal")?;
         if !core.gate().partitioned.contains(&session) && core.state().session(session).is_none() {
             return Err(missing(session));
         }
@@ -178,23 +192,34 @@ impl Controls {
 
     /// Keeps sessions from timing out, such as while a client sits at a breakpoint.
     /// [`expire`](Self::expire) still works.
+    ///
+    /// # Panics
+    ///
+    /// On a real member, since another may lead at any time.
     pub fn pause_expiry(&self) {
-        self.engine.lock_for("pause_expiry").pause_expiry(true);
+        self.try_pause_expiry().unwrap_or_else(|refusal| panic!("{refusal}"));
+    }
+
+    pub(crate) fn try_pause_expiry(&self) -> Result<(), ControlError> {
+        self.engine.lock_for("pause_expiry").map(|mut core| core.pause_expiry(true))
     }
 
     /// Lets sessions time out again, each after a full timeout.
     pub fn resume_expiry(&self) {
-        self.engine.lock_for("resume_expiry").pause_expiry(false);
+        self.engine.lock_on_any_server("resume_expiry").pause_expiry(false);
     }
 
-    fn lock_with(
-        &self,
-        control: &'static str,
-        session: SessionId,
-    ) -> Result<Guard<'_>, ControlError> {
-        let core = self.engine.lock_for(control);
-        core.state().session(session).ok_or_else(|| missing(session))?;
-        Ok(core)
+    /// A real member has only proposed it so far.
+    fn wait_for_expiry(&self, session: SessionId) -> Result<(), ControlError> {
+        let is_over = |core: &Core| match core.state() {
+            state if !state.is_replica() || state.session(session).is_none() => Ok(Some(())),
+            state if state.can_expire(session) => Ok(None),
+            _ => Err(ControlError::Timeout(format!(
+                "this member has lost its leader, so session {session} may or may not expire"
+            ))),
+        };
+        let describe = |_: &Core| format!("the expiry of session {session} is not committed");
+        self.engine.wait_for(EXPIRY_PATIENCE, is_over, describe)
     }
 
     /// `None` if the session has ended. The long lists are made outside the lock.
@@ -235,6 +260,11 @@ pub(super) fn sessions_at<'a>(
     let last_index = |id| core.gate().origin(id).map(|origin| origin.endpoint.index);
     let ids = core.state().session_ids();
     Ok(ids.filter(move |id| index.is_none() || index == last_index(*id)))
+}
+
+fn having(core: Guard<'_>, session: SessionId) -> Result<Guard<'_>, ControlError> {
+    core.state().session(session).ok_or_else(|| missing(session))?;
+    Ok(core)
 }
 
 fn missing(session: SessionId) -> ControlError {

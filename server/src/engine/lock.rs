@@ -29,11 +29,26 @@ impl Engine {
         Guard { core, engine: self, was_panicking: thread::panicking() }
     }
 
-    /// Takes the lock for the control with this name, and tells the trace of its use.
-    pub fn lock_for(&self, control: &'static str) -> Guard<'_> {
+    /// Takes the lock for the control with this name, and tells the trace of its use. A real
+    /// member refuses.
+    pub fn lock_for(&self, control: &'static str) -> Result<Guard<'_>, ControlError> {
+        self.refuse_on_real_member(control).map(|()| self.lock_on_any_server(control))
+    }
+
+    /// As [`Engine::lock_for`], for a control that cannot make real members differ.
+    pub fn lock_on_any_server(&self, control: &'static str) -> Guard<'_> {
         let mut core = self.lock();
         core.trace_control(control);
         core
+    }
+
+    pub fn refuse_on_real_member(&self, what: &str) -> Result<(), ControlError> {
+        let Some(id) = self.config.ensemble.own_id else { return Ok(()) };
+        let count = self.config.ensemble.servers.len();
+        Err(ControlError::Conflict(format!(
+            "{what} needs all members in one process, and this is member {id} alone; \
+             simulate them with --ensemble {count}"
+        )))
     }
 
     /// Calls `look` after every change, until it finds something. After `patience` of real time,

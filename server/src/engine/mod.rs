@@ -175,16 +175,18 @@ impl Engine {
     }
 
     /// Expires every session and goes on from `database`, on disk too.
-    pub fn replace(&self, control: &'static str, database: Database) -> Result<(), StorageError> {
+    pub fn replace(&self, control: &'static str, database: Database) -> Result<(), ControlError> {
+        self.refuse_on_real_member(control)?;
         let install = |core: &mut Core, database, staged| {
             core.trace_control(control);
             core.replace(database, staged)
         };
-        self.staging(database, install).map(drop)
+        Ok(self.staging(database, install).map(drop)?)
     }
 
     /// Goes on from the fixture, with no fault left.
     pub fn reset(&self) -> Result<(), ControlError> {
+        self.refuse_on_real_member("reset")?;
         let (_replaced, reopened) = self.staging(self.fixture.fork(), Core::reset)?;
         self.wait_for_sync().and(reopened)
     }

@@ -56,7 +56,7 @@ impl Engine {
     /// Moves the clock forward, and does all that comes due.
     pub fn advance_clock(&self, by: Duration) -> Result<(), ControlError> {
         if !by.is_zero() {
-            self.lock_for("advance_clock").advance_clock(by)?;
+            self.lock_for("advance_clock")?.advance_clock(by)?;
             // The timer sleeps by real time, which has not moved.
             self.alarm_moved.notify_one();
         }

@@ -14,6 +14,8 @@ pub(crate) struct Replica {
     /// writes, so it is the same on all members.
     pub owners: BTreeMap<SessionId, u8>,
     pub outgoing: Outgoing,
+    /// Whether an item of the log is being applied. Nothing else may commit.
+    pub is_applying: bool,
     /// The members that follow this one, if it leads.
     pub learners: Vec<(u8, Role)>,
 }

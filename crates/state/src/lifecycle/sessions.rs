@@ -266,8 +266,11 @@ impl State {
     }
 
     pub fn can_expire(&self, session: SessionId) -> bool {
-        self.local_owner(session).is_some()
-            || (self.session(session).is_some() && self.leader.has_quorum)
+        let can_commit = match self.is_replica() {
+            true => self.members[0].role.has_leader(),
+            false => self.leader.has_quorum,
+        };
+        self.local_owner(session).is_some() || (self.session(session).is_some() && can_commit)
     }
 
     pub fn restart_timeouts(&mut self, now: Now) {

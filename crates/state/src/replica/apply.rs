@@ -214,7 +214,9 @@ impl State {
     /// Runs what may commit a transaction, which takes its zxid from the present epoch.
     fn in_epoch<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         self.leader.database.zxid = self.zxid().max(self.epoch_start());
+        self.replica_mut().is_applying = true;
         let result = work(self);
+        self.replica_mut().is_applying = false;
         self.show_zxid();
         result
     }

@@ -122,9 +122,15 @@ impl State {
         })
     }
 
-    /// For what the leader decides by itself.
+    /// For what no client has asked for.
     pub(crate) fn propose_item(&mut self, item: &Item<'_>) {
         push(&mut self.replica_mut().outgoing, None, |batch| item.encode(batch));
+    }
+
+    /// The member that the session last used in this epoch, if that is another process.
+    pub fn other_owner(&self, session: SessionId) -> Option<u8> {
+        let owner = self.ensemble.as_ref()?.replica.as_ref()?.owners.get(&session)?;
+        Some(*owner).filter(|owner| *owner != self.member(OWN).id)
     }
 
     pub(super) fn has_moved_from(&self, member_id: u8, session: SessionId) -> bool {

@@ -22,8 +22,8 @@ impl State {
     #[inline(never)]
     pub(crate) fn replicate(&mut self, txn: &Txn<'_>, now: Now) {
         self.the_ensemble_mut().last_transaction = txn.zxid;
-        if self.is_replica() {
-            return;
+        if let Some(replica) = &self.the_ensemble().replica {
+            return assert!(replica.is_applying, "a replica commits only what its log says");
         }
         let mut owned = None;
         for index in self.member_indexes() {

@@ -49,7 +49,7 @@ pub fn controls() -> Vec<Control> {
         post("/api/outage/begin", "begin_outage")
             .about("Take the whole server down: every endpoint refuses, and no session times out")
             .with(Field::optional("ms", Kind::Count, "End the outage by itself after this long"))
-            .does(|controls, input| Ok(controls.begin_outage(input.time("ms")?))),
+            .does(|controls, input| controls.try_begin_outage(input.time("ms")?)),
         post("/api/outage/end", "end_outage")
             .about("End an outage; each session has a full timeout to come back")
             .does(|controls, _| controls.end_outage()),

@@ -65,7 +65,7 @@ pub fn controls() -> Vec<Control> {
             }),
         post("/api/expiry/pause", "pause_expiry")
             .about("Let no session time out, as while you sit at a breakpoint")
-            .does(|controls, _| Ok(controls.pause_expiry())),
+            .does(|controls, _| controls.try_pause_expiry()),
         post("/api/expiry/resume", "resume_expiry")
             .about("Let sessions time out again, each after a full timeout")
             .does(|controls, _| Ok(controls.resume_expiry())),
