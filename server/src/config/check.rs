@@ -1,6 +1,6 @@
 //! What can be judged only when all the settings are known.
 
-use super::{Config, ConfigError};
+use super::{Config, ConfigError, quorum};
 
 impl Config {
     /// Refuses settings that contradict each other. Call it once they are all in.
@@ -11,6 +11,7 @@ impl Config {
             return refuse(&key, &reason);
         }
         self.check_port_errors()?;
+        self.check_quorum()?;
         let (min, max) = self.state.session_timeout_range();
         if min > max {
             return refuse(
@@ -77,6 +78,9 @@ impl Config {
 
     /// Whether the port that `key` configures is open. `None` if the key is not about such a port.
     pub(super) fn is_port_open_for(&self, key: &str) -> Option<bool> {
+        if quorum::is_guard(key) {
+            return Some(self.relies_on(key));
+        }
         match key.split_once('.')?.0 {
             "ssl" => Some(self.has_tls_port()),
             "admin" => Some(self.monitoring.admin.is_some()),

@@ -43,10 +43,8 @@ impl Config {
             (false, true) => raw.enforced_schemes.clone(),
             (false, false) => Vec::new(),
         };
-        self.tls.protocols = match raw.enabled_protocols.as_slice() {
-            [] => raw.protocol.clone(),
-            protocols => protocols.to_vec(),
-        };
+        self.tls.protocols = raw.protocols.in_force();
+        self.quorum.tls.protocols = raw.quorum_protocols.in_force();
     }
 
     /// Whether a setting has turned it off, as opposed to none having turned it on.

@@ -1,14 +1,13 @@
 //! Apache's keys that mean nothing to zoolet. A trailing `*` matches any ending.
 
 const QUORUM: &str = "\
-    connectToLearnerMasterLimit electionAlg electionPortBindRetry \
-    syncEnabled leaderServes cnxTimeout quorumCnxnTimeoutMs tcpKeepAlive \
-    observerMasterPort oraclePath sslQuorum sslQuorumReloadCertFiles \
-    portUnification commitLogCount \
-    snapshotSizeFactor forceSnapshotSync leaderConnectDelayDuringRetryMs \
-    forward_learner_requests_to_commit_processor_disabled kerberos.canonicalizeHostNames \
-    quorum.* ssl.quorum.* multiAddress.* leader.* learner.* follower.* \
-    observer.* observerMaster.* fastleader.* messageTracker.* commitProcessor.*";
+    connectToLearnerMasterLimit electionAlg electionPortBindRetry syncEnabled cnxTimeout \
+    quorumCnxnTimeoutMs tcpKeepAlive commitLogCount snapshotSizeFactor forceSnapshotSync \
+    leaderConnectDelayDuringRetryMs forward_learner_requests_to_commit_processor_disabled \
+    kerberos.canonicalizeHostNames quorum.cnxn.* quorum.auth.learner.* quorum.auth.server.* \
+    quorum.auth.kerberos.* ssl.quorum.sslProvider ssl.quorum.handshakeDetectionTimeoutMillis \
+    ssl.quorum.authProvider ssl.quorum.allowReverseDnsLookup multiAddress.* leader.* learner.* \
+    follower.* observer.* observerMaster.* fastleader.* messageTracker.* commitProcessor.*";
 
 const JVM_TUNING: &str = "\
     serverCnxnFactory globalOutstandingLimit txnLogSizeLimitInKb flushDelay \
@@ -42,6 +41,8 @@ const SECURITY_PREFIXES: &[(&str, &str)] = &[
     ("metricsProvider.ssl.", "HTTPS on the metrics port"),
     ("metricsProvider.httpsPort", "HTTPS on the metrics port"),
     ("ssl.", "this TLS key"),
+    ("sslQuorum", "this TLS key"),
+    ("quorum.auth.", "this SASL key"),
     ("sasl.", "this SASL key"),
     ("sessionRequire", "this key"),
     ("secureClient", "this key"),

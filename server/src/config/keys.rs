@@ -5,6 +5,7 @@ use zoolet_state::{DigestAlgorithm, PeerType, SuperDigest};
 
 use super::Config;
 use super::parse::*;
+use super::quorum::no_sasl;
 use super::reading::Reading::{self, *};
 
 /// Stores a value, or says why it is refused.
@@ -30,6 +31,8 @@ pub(super) fn all() -> impl Iterator<Item = (Scope, &'static Key)> {
     let tables = [
         (Scope::File, FILE_KEYS),
         (Scope::Property, PROPERTIES),
+        (Scope::Property, CLIENT_TLS_PROPERTIES),
+        (Scope::Property, QUORUM_TLS_PROPERTIES),
         (Scope::UnprefixedProperty, UNPREFIXED_PROPERTIES),
         (Scope::Zoolet, ZOOLET_KEYS),
     ];
@@ -62,7 +65,18 @@ const FILE_KEYS: &[Key] = &[
     ("initLimit", EnsembleOnly, |c, v| count_or_none(v).map(|v| c.ensemble.init_limit = v)),
     ("syncLimit", EnsembleOnly, |c, v| count_or_none(v).map(|v| c.ensemble.sync_limit = v)),
     ("quorumListenOnAllIPs", EnsembleOnly, |c, v| boolean(v).map(|v| c.ensemble.listens_on_all_addresses = v)),
-    ("peerType", EnsembleOnly, |_, v| v.parse::<PeerType>().map(drop).map_err(|error| error.to_string())),
+    ("peerType", EnsembleOnly, |c, v| v.parse::<PeerType>().map(|v| c.raw.peer_type = Some(v)).map_err(|error| error.to_string())),
+
+    // For real members alone
+    ("sslQuorum", Strict, |c, v| boolean(v).map(|v| c.quorum.is_secure = v)),
+    ("portUnification", Strict, |c, v| boolean(v).map(|v| c.quorum.unifies_ports = v)),
+    ("sslQuorumReloadCertFiles", Strict, |c, v| boolean(v).map(|v| c.quorum.tls.reloads = v)),
+    ("quorum.auth.serverRequireSasl", Strict, |_, v| no_sasl(v)),
+    ("quorum.auth.learnerRequireSasl", Strict, |_, v| no_sasl(v)),
+    // With this alone, Apache asks no member to log in either.
+    ("quorum.auth.enableSasl", Strict, |c, v| c.quorum.note(boolean(v)?, "quorum.auth.enableSasl", "members do not log in by SASL, and nothing requires them to")),
+    ("oraclePath", Strict, |c, v| c.quorum.note(!v.is_empty(), "oraclePath", "a quorum is a majority of the voters")),
+    ("observerMasterPort", Strict, |c, v| c.quorum.note(!v.is_empty(), "observerMasterPort", "observers connect to the leader")),
 ];
 
 #[rustfmt::skip]
@@ -74,6 +88,7 @@ const PROPERTIES: &[Key] = &[
     ("extendedTypesEnabled", Flag, |c, v| boolean(v).map(|v| c.raw.ttl_nodes = Some(v))),
     ("emulate353TTLNodes", Flag, |c, v| boolean(v).map(|v| c.state.ttl_owners_of_3_5_3 = v)),
     ("enforceQuota", Flag, |c, v| boolean(v).map(|v| c.state.enforce_quota = v)),
+    ("leaderServes", Strict, |c, v| c.quorum.note(v == "no", "leaderServes", "the leader takes clients too")),
 
     // Storage
     ("forceSync", Word("no", "yes"), |c, v| yes_or_no("forceSync", v, true).map(|v| c.storage.force_sync = v)),
@@ -112,24 +127,11 @@ const PROPERTIES: &[Key] = &[
 
     // TLS
     ("client.certReload", Flag, |c, v| boolean(v).map(|v| c.tls.reloads = v)),
-    ("ssl.keyStore.location", Strict, |c, v| optional(v).map(|v| c.tls.key_store.location = v)),
-    ("ssl.keyStore.password", Strict, |c, v| secret(v).map(|v| c.tls.key_store.password = v)),
-    ("ssl.keyStore.passwordPath", Strict, |c, v| optional(v).map(|v| c.tls.key_store.password_path = v)),
-    ("ssl.keyStore.type", Strict, |c, v| optional(v).map(|v| c.tls.key_store.kind = v)),
-    ("ssl.trustStore.location", Strict, |c, v| optional(v).map(|v| c.tls.trust_store.location = v)),
-    ("ssl.trustStore.password", Strict, |c, v| secret(v).map(|v| c.tls.trust_store.password = v)),
-    ("ssl.trustStore.passwordPath", Strict, |c, v| optional(v).map(|v| c.tls.trust_store.password_path = v)),
-    ("ssl.trustStore.type", Strict, |c, v| optional(v).map(|v| c.tls.trust_store.kind = v)),
-    ("ssl.clientAuth", Strict, |c, v| client_auth(v).map(|v| c.tls.client_auth = v)),
-    ("ssl.protocol", Strict, |c, v| newest_protocol(v).map(|v| c.raw.protocol = v)),
-    ("ssl.enabledProtocols", Strict, |c, v| list(v).map(|v| c.raw.enabled_protocols = v)),
-    ("ssl.ciphersuites", Strict, |c, v| list(v).map(|v| c.tls.cipher_suites = v)),
+    ("ssl.quorum.hostnameVerification", Flag, |c, v| boolean(v).map(|v| c.quorum.checks_hosts = v)),
+    ("ssl.quorum.clientHostnameVerification", Flag, |c, v| boolean(v).map(|v| c.quorum.checks_client_hosts = v)),
 
     // Checks that zoolet cannot make. With a TLS port, going on would admit clients whom Apache rejects.
     ("ssl.authProvider", Strict, |_, v| one_of(v, &[("x509", ())])),
-    ("ssl.context.supplier.class", Strict, |_, v| if v.is_empty() { Ok(()) } else { unsupported("a Java class as the TLS context") }),
-    ("ssl.crl", Flag, |_, v| only(false, v, "certificate revocation lists")),
-    ("ssl.ocsp", Flag, |_, v| only(false, v, "OCSP")),
     ("ssl.clientHostnameVerification", Flag, |_, v| only(false, v, "checking a client's host name")),
 
     // Features that zoolet lacks, and can serve without
@@ -139,6 +141,31 @@ const PROPERTIES: &[Key] = &[
     ("admin.needClientAuth", OptionalFlag, |_, v| only(false, v, "HTTPS on the admin port")),
     ("audit.impl.class", Optional, |_, v| if v == "org.apache.zookeeper.audit.Slf4jAuditLogger" { Ok(()) } else { unsupported("a Java class as the audit log") }),
 ];
+
+/// The keys that Apache has once for clients and once for members.
+#[rustfmt::skip]
+macro_rules! tls_keys { ($prefix:literal, $($tls:ident).+, $protocols:ident) => { &[
+    (concat!($prefix, "keyStore.location"), Strict, |c, v| optional(v).map(|v| c.$($tls).+.key_store.location = v)),
+    (concat!($prefix, "keyStore.password"), Strict, |c, v| secret(v).map(|v| c.$($tls).+.key_store.password = v)),
+    (concat!($prefix, "keyStore.passwordPath"), Strict, |c, v| optional(v).map(|v| c.$($tls).+.key_store.password_path = v)),
+    (concat!($prefix, "keyStore.type"), Strict, |c, v| optional(v).map(|v| c.$($tls).+.key_store.kind = v)),
+    (concat!($prefix, "trustStore.location"), Strict, |c, v| optional(v).map(|v| c.$($tls).+.trust_store.location = v)),
+    (concat!($prefix, "trustStore.password"), Strict, |c, v| secret(v).map(|v| c.$($tls).+.trust_store.password = v)),
+    (concat!($prefix, "trustStore.passwordPath"), Strict, |c, v| optional(v).map(|v| c.$($tls).+.trust_store.password_path = v)),
+    (concat!($prefix, "trustStore.type"), Strict, |c, v| optional(v).map(|v| c.$($tls).+.trust_store.kind = v)),
+    (concat!($prefix, "clientAuth"), Strict, |c, v| client_auth(v).map(|v| c.$($tls).+.client_auth = v)),
+    (concat!($prefix, "protocol"), Strict, |c, v| newest_protocol(v).map(|v| c.raw.$protocols.up_to_newest = v)),
+    (concat!($prefix, "enabledProtocols"), Strict, |c, v| list(v).map(|v| c.raw.$protocols.enabled = v)),
+    (concat!($prefix, "ciphersuites"), Strict, |c, v| list(v).map(|v| c.$($tls).+.cipher_suites = v)),
+
+    // Checks that zoolet cannot make. Going on would admit those whom Apache rejects.
+    (concat!($prefix, "context.supplier.class"), Strict, |_, v| if v.is_empty() { Ok(()) } else { unsupported("a Java class as the TLS context") }),
+    (concat!($prefix, "crl"), Flag, |_, v| only(false, v, "certificate revocation lists")),
+    (concat!($prefix, "ocsp"), Flag, |_, v| only(false, v, "OCSP")),
+] } }
+
+const CLIENT_TLS_PROPERTIES: &[Key] = tls_keys!("ssl.", tls, protocols);
+const QUORUM_TLS_PROPERTIES: &[Key] = tls_keys!("ssl.quorum.", quorum.tls, quorum_protocols);
 
 #[rustfmt::skip]
 const UNPREFIXED_PROPERTIES: &[Key] = &[

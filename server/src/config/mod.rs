@@ -12,6 +12,7 @@ mod keys;
 mod members;
 mod own_member;
 mod parse;
+mod quorum;
 mod raw;
 mod reading;
 mod sources;
@@ -30,6 +31,7 @@ pub(crate) use zoolet_storage::{Compression, StorageConfig};
 
 pub use error::ConfigError;
 use members::EnsembleConfig;
+use quorum::QuorumConfig;
 use raw::{RawSettings, Source};
 pub(crate) use values::*;
 pub use version::VERSION;
@@ -46,6 +48,7 @@ pub struct Config {
     pub(crate) sasl: SaslConfig,
     pub(crate) tls: TlsConfig,
     pub(crate) ensemble: EnsembleConfig,
+    pub(crate) quorum: QuorumConfig,
     pub(crate) fixture: Option<PathBuf>,
     pub(crate) control_token: Option<Secret>,
     pub(crate) control_listen: Option<SocketAddr>,

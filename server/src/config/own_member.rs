@@ -22,7 +22,10 @@ impl Config {
         self.ensemble.own_id = Some(id);
         self.take_client_ports(&line);
         // It sees only its own clients, and would judge them by half of what has happened.
-        self.limits.is_checking = false;
+        let is_checking = std::mem::take(&mut self.limits.is_checking);
+        if is_checking && self.raw.sources.contains_key("zoolet.check") {
+            tracing::warn!("zoolet.check is ignored: the checker needs --ensemble");
+        }
         if !std::mem::take(&mut self.ensemble.groups).is_empty() {
             tracing::warn!(
                 "group.N and weight.N are ignored: a quorum is a majority of the voters"
@@ -41,7 +44,23 @@ impl Config {
         config
     }
 
+    /// For a server that lasts for one run. It must not join the ensemble of its zoo.cfg.
+    pub(crate) fn refuse_to_be_a_member(&self) -> Result<(), ConfigError> {
+        if !self.is_one_of_several() {
+            return Ok(());
+        }
+        let count = self.ensemble.servers.len();
+        let reason = format!(
+            "there are {count} such lines, but a server for one run joins no real ensemble. \
+             To simulate all {count} in this process, add --ensemble {count}"
+        );
+        self.refuse("server.N", &reason)
+    }
+
     fn read_own_id(&self) -> Result<u8, ConfigError> {
+        if self.raw.throwaway {
+            self.refuse_to_be_a_member()?;
+        }
         let count = self.ensemble.servers.len();
         let simulation = format!("To simulate all {count} in this process, add --ensemble {count}");
         let Some(directory) = self.data_directory() else {

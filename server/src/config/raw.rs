@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::path::PathBuf;
 
+use zoolet_state::PeerType;
+
 use super::ConfigError;
 
 /// In rising order of precedence. Apache copies the zoo.cfg over the JVM's properties.
@@ -51,8 +53,23 @@ pub(super) struct RawSettings {
     pub require_sasl: bool,
     pub enforce_auth: bool,
     pub enforced_schemes: Vec<String>,
-    pub protocol: Vec<String>,
-    pub enabled_protocols: Vec<String>,
+    pub peer_type: Option<PeerType>,
+    pub protocols: Protocols,
+    pub quorum_protocols: Protocols,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Protocols {
+    /// What `ssl.protocol` allows.
+    pub up_to_newest: Vec<String>,
+    /// `ssl.enabledProtocols`.
+    pub enabled: Vec<String>,
+}
+
+impl Protocols {
+    pub fn in_force(&self) -> Vec<String> {
+        if self.enabled.is_empty() { &self.up_to_newest } else { &self.enabled }.clone()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]

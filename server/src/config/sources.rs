@@ -8,7 +8,7 @@ use super::keys::{self, Key, Scope};
 use super::parse::{Parsed, unsupported};
 use super::raw::Source;
 use super::reading::{Meaning, Reading};
-use super::{Config, ConfigError, ensemble, ignored};
+use super::{Config, ConfigError, ensemble, ignored, quorum};
 
 /// A warning if the setting deserves one, or why it is refused.
 type Outcome = Parsed<Option<String>>;
@@ -33,13 +33,18 @@ impl Config {
                     self.raw.mistyped_data_dir = Some(ConfigError::new(subject, reason));
                 }
             }
-            Err(reason) if source != Source::Set && self.is_port_open_for(name).is_some() => {
+            Err(reason) if self.is_judged_with_its_port(source, name) => {
                 self.raw.port_errors.insert(name.into(), ConfigError::new(subject, reason));
             }
             Err(reason) => return Err(ConfigError::new(subject, reason)),
         }
         self.derive();
         Ok(())
+    }
+
+    /// Until the start, it is not known whether a server is a real member.
+    fn is_judged_with_its_port(&self, source: Source, name: &str) -> bool {
+        quorum::is_guard(name) || (source != Source::Set && self.is_port_open_for(name).is_some())
     }
 
     pub(super) fn read(&mut self, source: Source, key: &str, value: &str) -> Outcome {
@@ -159,7 +164,7 @@ fn read_unused(source: Source, key: &str) -> Outcome {
         return Err(format!("unknown key{hint}"));
     }
     match ignored::security_feature(name) {
-        Some(feature) if source == Source::Set => {
+        Some(feature) if source == Source::Set || quorum::is_guard(name) => {
             unsupported(feature).map_err(|reason| reason + &hint)
         }
         _ => Ok(Some(format!("unknown key, ignored{hint}"))),

@@ -213,6 +213,7 @@ impl Drop for Started {
 /// lives. It must not find a later run's server there.
 fn start_on_unused_ports(config: &Config) -> Result<Server, crate::Error> {
     static USED: Mutex<VecDeque<u16>> = Mutex::new(VecDeque::new());
+    config.refuse_to_be_a_member()?;
     let is_free_to_choose = config.endpoints().iter().all(|it| it.address.port() == 0);
     let mut starts = 0;
     loop {

@@ -22,7 +22,7 @@ fn a_server_line_is_displayed_as_apache_writes_it() {
 }
 
 #[test]
-fn several_servers_are_read_and_then_refused_by_the_check() {
+fn several_servers_are_read() {
     let mut config = Config::default();
     for line in "server.2=b:1:2;3 server.1=a:1:2;3 initLimit=10 syncLimit=5 peerType=observer \
                  standaloneEnabled=false"
@@ -35,7 +35,6 @@ fn several_servers_are_read_and_then_refused_by_the_check() {
     assert_eq!(ensemble.servers[&1].to_string(), "a:1:2:participant;0.0.0.0:3");
     assert_eq!((ensemble.servers.len(), ensemble.init_limit, ensemble.sync_limit), (2, 10, 5));
     assert!(!ensemble.standalone_enabled);
-    assert!(config.check().unwrap_err().to_string().starts_with("server.2: server.1 is set too"));
 }
 
 fn ensemble_of(size: usize, lines: &str) -> Config {
@@ -73,7 +72,7 @@ fn an_ensemble_that_cannot_form_is_refused() {
         (ensemble_of(2, "server.1=a:1:2;7 server.256=b:1:2"), "server.256: a member's id is from"),
         (ensemble_of(1, "server.1=a:1:2:observer;7"), "needs a participant"),
         (ensemble_of(2, "").listen(here).listen(here).listen(here), "3 addresses for 2 members"),
-        (Config::default().lag(crate::Lag::until_caught_up()), "lag: needs an ensemble"),
+        (Config::default().lag(crate::Lag::until_caught_up()), "lag: needs --ensemble"),
     ] {
         let error = config.check().unwrap_err().to_string();
         assert!(error.contains(expected), "{error}");

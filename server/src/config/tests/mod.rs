@@ -5,6 +5,7 @@ use super::*;
 mod directories;
 mod ensemble;
 mod logins;
+mod member;
 mod sources;
 
 const SASL: &str = "authProvider.1=org.apache.zookeeper.server.auth.SASLAuthenticationProvider";
@@ -149,7 +150,7 @@ fn a_dynamic_file_gives_the_server_line() {
     std::fs::write(&dynamic, format!("server.1=a:1:2:participant;0.0.0.0:7\n{text}")).unwrap();
     assert_eq!(endpoints(&file(&text).unwrap()), "0.0.0.0:7 Plain");
     std::fs::write(&dynamic, "server.1=a:1:2;7\nserver.2=b:1:2;7").unwrap();
-    assert!(file(&text).unwrap_err().contains("cannot join an ensemble"));
+    assert_eq!(file(format!("{text}\nclientPort=7")).unwrap().ensemble.servers.len(), 2);
 }
 
 #[test]
@@ -190,7 +191,6 @@ fn a_bad_file_names_the_place_and_the_key() {
         ("clientPort=1 # main", "zoo.cfg:1: clientPort: expected a port"),
         ("reconfigEnabled=on", r#"zoo.cfg:1: reconfigEnabled: expected "true" or "false""#),
         ("server.1=a:1:2;x", "zoo.cfg:1: server.1: expected a port"),
-        ("server.1=a:1:2\nserver.2=b:1:2", "zoo.cfg: server.2: server.1 is set too"),
         ("dataDir=C:\\users", "zoo.cfg: Malformed \\uxxxx"),
         ("dataDir=/d", "zoo.cfg: clientPort: not set"),
         ("clientPort=1\ndataLogDir=/d", "zoo.cfg: dataLogDir: is set, but dataDir is not"),
