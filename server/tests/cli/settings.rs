@@ -133,7 +133,7 @@ fn bad_settings_are_refused_with_their_cause() {
         ("--set=secureclientport=2281", "does not support this key; did you mean"),
         ("--control-token=", "the control token: must be"),
         ("--config=/no/such/zoo.cfg", "cannot read /no/such/zoo.cfg: "),
-        (&format!("--config={}", ensemble.path().display()), ": server.2: server.1 is set too"),
+        (&format!("--config={}", ensemble.path().display()), ": dataDir: is not in use"),
         ("--fixture=/no/such.yaml", "/no/such.yaml"),
         (&format!("--data-dir={}/data", ensemble.path().display()), "cannot create "),
     ] {
