@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 use foldhash::quality::FixedState;
+use zoolet_protocol::path::split;
 use zoolet_protocol::{Buf, CreateMode, ErrorCode, Request, SessionId};
 use zoolet_trace::{Event, Fate, Step};
 
@@ -27,7 +28,7 @@ pub fn hash(value: impl Hash) -> u64 {
 
 #[inline]
 pub fn parent_of(path: &str) -> &str {
-    &path[..path.rfind('/').map_or(0, |slash| slash.max(1))]
+    split(path).map_or("", |(parent, _)| parent)
 }
 
 /// A path to show later. A long one is cut, so that what keeps paths is bounded in bytes too.

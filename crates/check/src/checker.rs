@@ -4,7 +4,7 @@ use std::mem;
 
 use zoolet_protocol::{ErrorCode, EventType, OpCode, Request, SessionId};
 use zoolet_trace::pattern::inner_operations;
-use zoolet_trace::{Event, EventKind, Fate, FaultAction, Step};
+use zoolet_trace::{Event, EventKind, Fate, FaultAction, Origin, Step};
 
 use crate::allowed::{Allowed, BadAllowance};
 use crate::call::{Call, Key, Read, Wake, Write, is_conditional, parent_of};
@@ -69,7 +69,7 @@ impl Checker {
     pub fn clear(&mut self, uptime_ms: i64) {
         self.history.now_ms = uptime_ms;
         self.settle();
-        self.history.forget_reads();
+        self.history.start_afresh();
         let allowed = mem::take(&mut self.allowed);
         self.cleared.absorb(mem::take(&mut self.cases), |rule, path| allowed.covers(rule, path));
     }
@@ -150,7 +150,7 @@ impl Checker {
     fn see_other(&mut self, event: &Event<'_>) {
         let (session, step) = (event.session, Step::of(event));
         match (event.kind, step) {
-            (EventKind::Connect { handshake, result, timeout_ms, previous, .. }, Some(step)) => {
+            (EventKind::Connect { handshake, peer, result, timeout_ms, previous }, Some(step)) => {
                 let is_new = handshake.session == SessionId(0);
                 let is_held = event.fault.is_some_and(|fault| fault.action.holds());
                 // A client that never hears the answer is not back.
@@ -158,8 +158,10 @@ impl Checker {
                 if !is_new {
                     self.history.note_resumption(session, result.is_some() && !is_lost);
                 }
-                if result == Some(ErrorCode::OK) && !is_lost {
-                    self.connect(step, (is_new, timeout_ms), previous);
+                if result == Some(ErrorCode::SESSION_EXPIRED) {
+                    self.history.note_refusal(step);
+                } else if result == Some(ErrorCode::OK) && !is_lost {
+                    self.connect(step, (is_new, Origin::new(peer.ip(), timeout_ms)), previous);
                     self.history.note_held(session, is_held);
                 }
             }
@@ -185,11 +187,11 @@ impl Checker {
     fn connect(
         &mut self,
         step: Step,
-        (is_new, timeout_ms): (bool, i32),
+        (is_new, origin): (bool, Origin),
         previous: Option<SessionId>,
     ) {
         let (session, history) = (step.session(), &mut self.history);
-        if !history.note_connect(step, timeout_ms, previous) {
+        if !history.note_connect(step, origin, previous) {
             return self.cases.note_unseen("more than 50,000 sessions at once");
         }
         if is_new {

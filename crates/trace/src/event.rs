@@ -36,7 +36,7 @@ pub enum EventKind<'a> {
         result: Option<ErrorCode>,
         /// As granted, and zero unless it was.
         timeout_ms: i32,
-        /// The session whose expiry the same client has just been told of.
+        /// The session whose expiry a client of the same origin has been told of last.
         previous: Option<SessionId>,
     },
     /// Any but a ping that meets no fault. A multi is followed by each of its operations.

@@ -19,5 +19,6 @@ pub use action::{FaultAction, Injected};
 pub use error::InvalidField;
 pub use event::{Call, Event, EventKind, Fate};
 pub use journal::{JournalEntry, JournalFilter, Matcher, Step, shorten};
+pub use refusals::{Origin, REOPENING_MS};
 pub use stream::{Subscription, Trace};
 pub use text::printable;

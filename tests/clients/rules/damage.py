@@ -276,13 +276,27 @@ def barrier_is_given_up(is_correct):
     work(client)
 
 
-@gets("lost-ephemeral", "warning")
+@gets("lost-ephemeral")
 def newcomer_registers(is_correct):
-    """It may be the client that has expired, and so this is no error."""
+    """The correct one is so like the client that has expired that it may be the same."""
     client = connect()
     enter(client, "/workers/worker-")
     expire(client)
-    enter(client if is_correct else connect(), "/workers/worker-")
+    enter(connect(timeout=10 if is_correct else 20), "/workers/worker-")
+    work(client)
+
+
+@gets("lost-ephemeral", "warning")
+def two_clients_expire(is_correct):
+    """Either new session may be a stranger's, so this is no error."""
+    service, client = connect(), connect()
+    enter(service, "/workers/worker-")
+    with next_session(service):
+        ctl("expire", hex(service.client_id[0]))
+        expire(client)
+    if is_correct:
+        enter(service, "/workers/worker-")
+    work(service)
     work(client)
 
 

@@ -2,12 +2,13 @@
 //!
 //! Curator and newer Java clients do that once they have been cut off for their timeout, so no
 //! handshake is ever refused, and the trace cannot tie the two. The new session is taken for the same
-//! client's if it begins at the right time and then goes on with the same work.
+//! client's if it begins at the right time and then goes on with the same work. That is certain
+//! if it fits no other client.
 
 use zoolet_protocol::SessionId;
 
 use super::History;
-use super::stranded::PATIENCE_MS;
+use super::stranded::Cut;
 use crate::call::Key;
 
 /// A new session has so many requests to show whose it is.
@@ -18,11 +19,11 @@ impl History {
     pub fn note_resumption(&mut self, id: SessionId, is_answered: bool) {
         let Some(place) = self.stranded.0.iter().position(|cut| cut.session == id) else { return };
         let cut = &mut self.stranded.0[place];
-        cut.earliest_ms = cut.earliest_ms.max(self.now_ms);
+        (cut.earliest_ms, cut.is_settled) = (cut.earliest_ms.max(self.now_ms), false);
         if let Some(heir) = cut.heir.take()
             && let Some(session) = self.sessions.get_mut(&heir)
         {
-            self.latest.remove(&session.client);
+            self.ties.latest.remove(&session.client);
             session.client = heir;
         }
         if is_answered {
@@ -41,14 +42,21 @@ impl History {
         if session.client != id || session.requests > REQUESTS_MAX {
             return None;
         }
-        let cut = self.stranded.0.iter_mut().rev().find(|cut| {
-            cut.heir.is_none()
-                && cut.timeout_ms == session.timeout_ms
-                && (0..PATIENCE_MS).contains(&(session.opened_ms - cut.earliest_ms))
+        let fits = |cut: &Cut| {
+            !cut.is_settled
+                && cut.admits(session.origin, session.opened_ms)
                 && cut.paths.contains(key)
-        })?;
-        (cut.heir, session.client) = (Some(id), cut.client);
-        self.latest.insert(cut.client, id);
-        Some(cut.client)
+        };
+        let cuts = &mut self.stranded.0;
+        let place = cuts.iter().rposition(|cut| cut.heir.is_none() && fits(cut))?;
+        let client = cuts[place].client;
+        let is_certain = !cuts.iter().any(|cut| cut.client != client && fits(cut));
+        (cuts[place].heir, cuts[place].is_settled) = (Some(id), is_certain);
+        session.client = client;
+        self.ties.latest.insert(client, id);
+        if !is_certain {
+            self.ties.note_ambiguous(client, session.opened);
+        }
+        Some(client)
     }
 }

@@ -8,6 +8,7 @@ mod removal;
 mod session;
 mod sessions;
 mod stranded;
+mod ties;
 
 use std::collections::BTreeMap;
 
@@ -19,8 +20,8 @@ use self::reads::Reads;
 pub use self::removal::{Cause, Removal};
 pub use self::session::{Effort, Session};
 use self::stranded::Stranded;
+use self::ties::Ties;
 use crate::call::{Call, Key, Read, Write};
-use crate::recent::Recent;
 
 #[derive(Default)]
 pub struct History {
@@ -32,10 +33,7 @@ pub struct History {
     pub reads: Reads,
     /// The live ones.
     sessions: HashMap<SessionId, Session>,
-    /// The client of each session that has expired.
-    expired: Recent<SessionId, SessionId, 16_384>,
-    /// The live session of each client that has had an earlier one.
-    latest: HashMap<SessionId, SessionId>,
+    ties: Ties,
     stranded: Stranded,
     ephemerals: HashMap<Key, Ephemeral>,
     /// The sequential ones under each parent, oldest first: the queue of a lock or an election.
@@ -64,7 +62,9 @@ impl History {
         }
     }
 
-    pub fn forget_reads(&mut self) {
+    /// For the next test.
+    pub fn start_afresh(&mut self) {
+        self.ties.forget_losses();
         self.reads = Reads::default();
     }
 }

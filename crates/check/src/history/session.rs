@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::ops::{Add, Sub};
 
 use zoolet_protocol::SessionId;
-use zoolet_trace::Step;
+use zoolet_trace::{Origin, Step};
 
 use crate::call::Key;
 
 pub struct Session {
     /// The first session of its client, which stands for the client.
     pub client: SessionId,
+    /// Those that had just lost a session when this was opened, and so may be its client too.
+    pub(super) other_clients: Box<[SessionId]>,
     pub opened: Step,
     /// Whether a second connection has taken it over, and done nothing with it. Tests that have no
     /// controls do so and then close it, to make it expire.
@@ -23,7 +25,7 @@ pub struct Session {
     pub(super) requests: u64,
     pub(super) paths: Paths,
     pub(super) opened_ms: i64,
-    pub(super) timeout_ms: i32,
+    pub(super) origin: Origin,
     pub(super) has_hung_up: bool,
     pub(super) connected_since_ms: Option<i64>,
     pub(super) connected_before_ms: i64,
@@ -40,9 +42,10 @@ pub struct Effort {
 }
 
 impl Session {
-    pub(super) fn new(client: SessionId, opened: Step, opened_ms: i64) -> Self {
+    pub(super) fn new(client: SessionId, origin: Origin, opened: Step, opened_ms: i64) -> Self {
         Self {
             client,
+            other_clients: Box::default(),
             opened,
             interruption: None,
             disconnect: None,
@@ -51,7 +54,7 @@ impl Session {
             requests: 0,
             paths: Paths::default(),
             opened_ms,
-            timeout_ms: 0,
+            origin,
             has_hung_up: false,
             connected_since_ms: None,
             connected_before_ms: 0,
@@ -97,6 +100,13 @@ impl Paths {
 
     pub fn contains(&self, key: Key) -> bool {
         self.0.contains(&Some(key))
+    }
+}
+
+impl Effort {
+    /// Whether a connected client has had the time to act.
+    pub fn is_long(self) -> bool {
+        self.connected_ms >= 500
     }
 }
 

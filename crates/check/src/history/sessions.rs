@@ -1,12 +1,14 @@
 //! The live sessions: whose they are, and how much they have done.
 
 use zoolet_protocol::{ErrorCode, OpCode, SessionId};
-use zoolet_trace::{Call, Event, Fate, Step};
+use zoolet_trace::{Call, Event, Fate, Origin, Step};
 
 use super::{Cause, Effort, History, Removal, Session};
 use crate::call::Key;
 
 const SESSIONS_MAX: usize = 50_000;
+/// With more, no tie is certain anyway.
+const OTHER_CLIENTS_MAX: usize = 16;
 
 impl History {
     #[inline]
@@ -16,11 +18,6 @@ impl History {
 
     pub fn client_of(&self, id: SessionId) -> SessionId {
         self.session(id).map_or(id, |session| session.client)
-    }
-
-    /// The live session of a client that has had an earlier one.
-    pub fn next_session(&self, client: SessionId) -> Option<SessionId> {
-        self.latest.get(&client).copied()
     }
 
     /// Since the session was opened.
@@ -37,26 +34,35 @@ impl History {
     pub fn note_connect(
         &mut self,
         step: Step,
-        timeout_ms: i32,
+        origin: Origin,
         previous: Option<SessionId>,
     ) -> bool {
         let (id, now_ms) = (step.session(), self.now_ms);
-        if self.sessions.len() >= SESSIONS_MAX && !self.sessions.contains_key(&id) {
-            return false;
+        if !self.sessions.contains_key(&id) && self.sessions.len() < SESSIONS_MAX {
+            self.open(step, origin, previous);
         }
-        let client = previous.and_then(|previous| self.expired.remove(previous)).unwrap_or(id);
-        if client == id && !self.sessions.contains_key(&id) {
-            self.stranded.note_opened(timeout_ms, now_ms);
-        }
-        self.latest.extend((client != id).then_some((client, id)));
-        let session = self.sessions.entry(id).or_insert_with(|| Session::new(client, step, now_ms));
-        (session.timeout_ms, session.has_hung_up) = (timeout_ms, false);
+        let Some(session) = self.sessions.get_mut(&id) else { return false };
+        (session.origin, session.has_hung_up) = (origin, false);
         // What a handshake causes has a later place than the handshake itself.
         session.was_taken_over =
             session.disconnect.as_ref().is_some_and(|it| it.0.seq() > step.seq());
         session.interruption = session.disconnect.take().or(session.interruption.take());
         (session.connected_since_ms, session.held_since_ms) = (Some(now_ms), None);
         true
+    }
+
+    fn open(&mut self, step: Step, origin: Origin, previous: Option<SessionId>) {
+        let (id, now_ms) = (step.session(), self.now_ms);
+        let client = previous.and_then(|it| self.ties.expired.remove(it)).map_or(id, |it| it.0);
+        match client == id {
+            true => self.stranded.note_opened(origin, now_ms),
+            false => drop(self.ties.latest.insert(client, id)),
+        }
+        let cuts = self.stranded.0.iter().rev().filter(|cut| cut.admits(origin, now_ms));
+        let others = self.ties.reopening(origin, now_ms).chain(cuts.map(|cut| cut.client));
+        let mut session = Session::new(client, origin, step, now_ms);
+        session.other_clients = others.filter(|it| *it != client).take(OTHER_CLIENTS_MAX).collect();
+        self.sessions.insert(id, session);
     }
 
     pub fn note_held(&mut self, id: SessionId, is_held: bool) {
@@ -108,13 +114,19 @@ impl History {
 
     pub fn note_end(&mut self, Removal { step, cause }: Removal) {
         let id = step.session();
-        let Some(Session { client, .. }) = self.sessions.remove(&id) else { return };
+        let Some(Session { client, origin, has_hung_up, .. }) = self.sessions.remove(&id) else {
+            return;
+        };
         if self.next_session(client) == Some(id) {
-            self.latest.remove(&client);
+            self.ties.latest.remove(&client);
         }
-        match cause {
-            Cause::Expiry => self.expired.insert(id, client),
-            _ => self.stranded.remove(id),
+        if cause != Cause::Expiry {
+            return self.stranded.remove(id);
+        }
+        self.ties.expired.insert(id, (client, origin));
+        // A client that is still there may open its next session without being refused.
+        if !has_hung_up {
+            self.ties.note_loss(client, origin, self.now_ms, None);
         }
     }
 }

@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 
 use zoolet_protocol::SessionId;
+use zoolet_trace::Origin;
 
 use super::session::{Paths, Session};
 
 const STRANDED_MAX: usize = 64;
 /// After a timeout has passed, a client may still have to wait for the server to come back.
-pub const PATIENCE_MS: i64 = 120_000;
+const PATIENCE_MS: i64 = 120_000;
 
 /// The sessions that the server has cut off and that have not come back, oldest first.
 #[derive(Default)]
@@ -17,11 +18,20 @@ pub struct Stranded(pub(super) VecDeque<Cut>);
 pub(super) struct Cut {
     pub session: SessionId,
     pub client: SessionId,
-    pub timeout_ms: i32,
+    pub origin: Origin,
     /// No session that was opened before this can be its client's next.
     pub earliest_ms: i64,
     pub paths: Paths,
     pub heir: Option<SessionId>,
+    /// Whether its heir could be no other client's.
+    pub is_settled: bool,
+}
+
+impl Cut {
+    /// Whether a session that was opened so can be its client's next.
+    pub fn admits(&self, origin: Origin, opened_ms: i64) -> bool {
+        self.origin == origin && (0..PATIENCE_MS).contains(&(opened_ms - self.earliest_ms))
+    }
 }
 
 impl Stranded {
@@ -30,15 +40,16 @@ impl Stranded {
         if self.0.len() == STRANDED_MAX {
             self.0.pop_front();
         }
-        let Session { client, timeout_ms, paths, .. } = *session;
+        let Session { client, origin, paths, .. } = *session;
         // The client's clock starts at the last that it heard, which is a little earlier.
-        let earliest_ms = now_ms + i64::from(timeout_ms) * 2 / 3;
-        self.0.push_back(Cut { session: id, client, timeout_ms, earliest_ms, paths, heir: None });
+        let earliest_ms = now_ms + i64::from(origin.timeout_ms) * 2 / 3;
+        let (heir, is_settled) = (None, false);
+        self.0.push_back(Cut { session: id, client, origin, earliest_ms, paths, heir, is_settled });
     }
 
     /// A like client that comes too early is another one, and the test has moved on.
-    pub fn note_opened(&mut self, timeout_ms: i32, now_ms: i64) {
-        self.0.retain(|cut| cut.timeout_ms != timeout_ms || cut.earliest_ms <= now_ms);
+    pub fn note_opened(&mut self, origin: Origin, now_ms: i64) {
+        self.0.retain(|cut| cut.origin != origin || cut.earliest_ms <= now_ms);
     }
 
     pub fn remove(&mut self, id: SessionId) {

@@ -9,8 +9,7 @@ use zoolet_trace::Step;
 use crate::call::{Call, Key, Read, Write};
 use crate::cases::Cases;
 use crate::finding::Level;
-use crate::history::{Cause, Effort, Ephemeral, History, Removal};
-use crate::recent::Recent;
+use crate::history::{Cause, Effort, Ephemeral, History, Removal, Session};
 
 const ABSENCES_MAX: usize = 10_000;
 
@@ -19,11 +18,7 @@ pub struct Absences<T> {
     by_client: HashMap<SessionId, Client<T>>,
     /// Who counts on each node.
     clients: HashMap<Key, SessionId>,
-    /// Under each parent, the place of the opening of the newest session that has added a node.
-    joined: Joined,
 }
-
-type Joined = Recent<Key, u64, 3000>;
 
 struct Client<T> {
     id: SessionId,
@@ -43,6 +38,8 @@ pub struct Absence<T> {
     pub removal: Step,
     pub detail: T,
     parent: Key,
+    /// The start of the session that counted on it.
+    relied: Step,
     /// The client's effort when the node went.
     since: Effort,
     /// Its effort when it first looked for the node, or tried to delete it.
@@ -53,6 +50,8 @@ pub struct Absence<T> {
 /// What a client did without its node.
 pub struct Verdict {
     pub level: Level,
+    /// Whether the sessions that went on are surely its own.
+    pub is_certain: bool,
     pub effort: Effort,
     /// Whether it did more than stay connected.
     pub is_busy: bool,
@@ -64,11 +63,7 @@ pub struct Verdict {
 
 impl<T> Default for Absences<T> {
     fn default() -> Self {
-        Self {
-            by_client: HashMap::default(),
-            clients: HashMap::default(),
-            joined: Recent::default(),
-        }
+        Self { by_client: HashMap::default(), clients: HashMap::default() }
     }
 }
 
@@ -85,7 +80,9 @@ impl<T> Absences<T> {
         if self.clients.len() >= ABSENCES_MAX {
             return cases.note_unseen("more than 10,000 ephemeral nodes that expired");
         }
-        let id = history.client_of(session);
+        let Some(&Session { client: id, opened: relied, .. }) = history.session(session) else {
+            return;
+        };
         // A client that has given its session up is in the next already.
         let next = history.next_session(id).filter(|next| *next != session);
         let client = self.by_client.entry(id).or_insert_with(|| Client {
@@ -102,6 +99,7 @@ impl<T> Absences<T> {
             removal: how.step,
             detail,
             parent: node.parent,
+            relied,
             since: client.effort(history),
             noticed: None,
             is_given_up: false,
@@ -136,11 +134,7 @@ impl<T> Absences<T> {
                 .into_iter()
                 .for_each(|it| it.is_given_up |= matches!(write, Write::Delete { .. }));
         } else if !self.forget(call.key) && write.creates_ephemeral() {
-            self.replace(call);
-            if let Some(session) = history.session(call.session) {
-                let newest = self.joined.get_or_insert_with(call.parent(), || 0);
-                *newest = session.opened.seq().max(*newest);
-            }
+            self.replace(call, history);
         }
     }
 
@@ -172,22 +166,20 @@ impl<T> Absences<T> {
         let Some(client) = client else { return };
         (client.earlier, client.session) = (client.effort(history), None);
         if how.cause == Cause::Close {
-            client.judge(history, &self.joined, judge);
+            client.judge(history, judge);
             client.nodes.keys().for_each(|key| _ = self.clients.remove(key));
             self.by_client.remove(&id);
         }
     }
 
     pub fn conclude(&self, history: &History, mut judge: impl FnMut(&Absence<T>, Verdict)) {
-        self.by_client.values().for_each(|client| client.judge(history, &self.joined, &mut judge));
+        self.by_client.values().for_each(|client| client.judge(history, &mut judge));
     }
 
-    /// When several clients expire at once, their next sessions can be mixed up, so any that has
-    /// expired may stand in for another.
     fn notice(&mut self, call: &Call<'_>, history: &History) -> Option<&mut Absence<T>> {
         let id = self.clients.get(&call.key)?;
-        let may_be_its = *id == call.client || call.client != call.session;
-        let client = self.by_client.get_mut(id).filter(|_| may_be_its)?;
+        let id = history.possible_clients(call.session).find(|it| it == id)?;
+        let client = self.by_client.get_mut(&id)?;
         let effort = client.effort(history);
         let absence = client.nodes.get_mut(&call.key)?;
         absence.noticed.get_or_insert(effort);
@@ -195,17 +187,12 @@ impl<T> Absences<T> {
     }
 
     /// A new node beside a missing one takes its place, since names often hold a number or an id.
-    /// Here too, any client that has expired may stand in.
-    fn replace(&mut self, call: &Call<'_>) {
+    fn replace(&mut self, call: &Call<'_>, history: &History) {
         let parent = call.parent();
-        let beside = |client: &Client<T>| {
-            client.nodes.iter().find(|(_, it)| it.parent == parent).map(|(key, _)| *key)
-        };
-        let others = self.by_client.values().filter(|it| it.session.is_some());
-        let others = (call.client != call.session).then_some(others).into_iter().flatten();
-        if let Some(key) =
-            self.by_client.get(&call.client).into_iter().chain(others).find_map(beside)
-        {
+        let clients =
+            history.possible_clients(call.session).filter_map(|it| self.by_client.get(&it));
+        let beside = clients.flat_map(|it| &it.nodes).find(|(_, it)| it.parent == parent);
+        if let Some((&key, _)) = beside {
             self.forget(key);
         }
     }
@@ -232,31 +219,23 @@ impl<T> Client<T> {
         self.earlier + session.map(|session| history.effort(session)).unwrap_or_default()
     }
 
-    fn judge(
-        &self,
-        history: &History,
-        joined: &Joined,
-        mut judge: impl FnMut(&Absence<T>, Verdict),
-    ) {
+    fn judge(&self, history: &History, mut judge: impl FnMut(&Absence<T>, Verdict)) {
         let now = self.effort(history);
         for absence in self.nodes.values() {
             // The request by which it noticed is no work.
             let look = Effort { requests: absence.noticed.is_some().into(), connected_ms: 0 };
             let effort = absence.noticed.unwrap_or(now) - absence.since - look;
-            let is_busy =
-                effort.requests >= 8 || effort.requests >= 1 && effort.connected_ms >= 500;
+            let is_busy = effort.requests >= 8 || effort.requests >= 1 && effort.is_long();
             if is_busy || effort.connected_ms >= 2000 {
                 // A test of expiry waits, and then makes sure that the node has gone.
                 let is_unwanted = !is_busy && absence.noticed.is_some();
-                // Where clients come and go, the newcomer beside it may be the one that lost it.
-                let is_replaced =
-                    joined.get(absence.parent).is_some_and(|it| *it > absence.removal.seq());
-                let is_proven = !is_unwanted && !is_replaced;
+                let is_certain = history.is_certain(self.id, absence.relied);
                 let listings = self.listings.get(&absence.parent).copied().unwrap_or(0);
                 judge(
                     absence,
                     Verdict {
-                        level: Level::error_if(is_proven),
+                        level: Level::error_if(is_certain && !is_unwanted),
+                        is_certain,
                         effort,
                         is_busy,
                         listings,

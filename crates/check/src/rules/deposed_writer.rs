@@ -171,7 +171,11 @@ impl DeposedWriter {
                         holding: holding.clone(),
                         step: call.step(),
                         path: kept(call.path),
-                        level: Level::error_if(!holding.is_given_back && !may_know),
+                        level: Level::error_if(
+                            !holding.is_given_back
+                                && !may_know
+                                && history.is_certain(call.client, write.step),
+                        ),
                     };
                     let is_held =
                         history.holder(write.lock).is_some_and(|it| it.owner != call.session);
@@ -228,7 +232,7 @@ impl DeposedWriter {
                 holding: holding.clone(),
                 step: call.step(),
                 path: kept(call.path),
-                level: Level::Error,
+                level: Level::error_if(history.is_certain(call.client, read)),
             })
         };
         if let Some((heir, late)) = writes.iter().find_map(|heir| Some((heir, late(heir)?))) {

@@ -44,8 +44,9 @@ struct Lost {
     request: u64,
     parent: Key,
     is_ephemeral: bool,
-    /// The client sends this very request at other times too, so the second may be no retry.
-    is_routine: bool,
+    /// The second may be no retry: the client sends this very request at other times too, or it may
+    /// have come from another.
+    is_unsure: bool,
     /// The end of its connection, if the reply was held until then.
     disconnect: Option<Step>,
     /// The first, and then the second.
@@ -76,11 +77,11 @@ impl Rule for DuplicateCreate {
     }
 
     #[inline(always)]
-    fn write(&mut self, call: &Call<'_>, write: Write<'_>, _: &History, cases: &mut Cases) {
+    fn write(&mut self, call: &Call<'_>, write: Write<'_>, history: &History, cases: &mut Cases) {
         match write {
             Write::Create { name, data, mode } if mode.is_sequential() && call.is_ok() => {
                 let request = hash((call.client, name, data, mode.0));
-                self.create(call, request, mode.is_ephemeral(), cases);
+                self.create(call, request, mode.is_ephemeral(), history, cases);
             }
             Write::Delete { .. } if !self.lost.is_empty() && call.is_ok() => {
                 self.own_copy(call).into_iter().for_each(|copy| copy.is_deleted = true);
@@ -126,7 +127,14 @@ impl Rule for DuplicateCreate {
 }
 
 impl DuplicateCreate {
-    fn create(&mut self, call: &Call<'_>, request: u64, is_ephemeral: bool, cases: &mut Cases) {
+    fn create(
+        &mut self,
+        call: &Call<'_>,
+        request: u64,
+        is_ephemeral: bool,
+        history: &History,
+        cases: &mut Cases,
+    ) {
         let mut is_routine = true;
         self.sent.get_or_insert_with(request, || is_routine = false);
         let copy = || Copy {
@@ -141,12 +149,13 @@ impl DuplicateCreate {
             && let Some(lost) = self.lost.get_mut(first)
         {
             match &lost.copies[..] {
-                [_] => {
+                [original] => {
+                    lost.is_unsure |= !history.is_certain(call.client, original.created);
                     lost.copies.push(copy());
                     self.seconds.insert(call.key, *first);
                 }
                 copies => {
-                    lost.is_routine |= copies.iter().any(|it| it.is_answered && it.key != *first)
+                    lost.is_unsure |= copies.iter().any(|it| it.is_answered && it.key != *first)
                 }
             }
             return;
@@ -164,7 +173,15 @@ impl DuplicateCreate {
         }
         let (client, parent, copies) = (call.client, call.parent(), vec![copy()]);
         let disconnect = None;
-        let lost = Lost { client, request, parent, is_ephemeral, is_routine, disconnect, copies };
+        let lost = Lost {
+            client,
+            request,
+            parent,
+            is_ephemeral,
+            is_unsure: is_routine,
+            disconnect,
+            copies,
+        };
         self.lost.insert(call.key, lost);
     }
 
@@ -210,7 +227,7 @@ impl Lost {
             _ if self.copies.iter().any(|it| it.is_deleted && it.is_read) => false,
             _ => return,
         };
-        cases.add(&ABOUT, Level::error_if(is_proven && !self.is_routine), &first.path, || {
+        cases.add(&ABOUT, Level::error_if(is_proven && !self.is_unsure), &first.path, || {
             let session = second.created.session();
             Story::new(format!(
                 "Session {session} sent a create again after its reply was lost, and so made both \

@@ -117,14 +117,18 @@ fn report(absence: &Absence<Use>, verdict: &Verdict, awaited: &Awaited, cases: &
     let is_at_barrier = neighbour.is_some_and(|it| *it != Key::of(path));
     let is_unsure = signs.is_passing || is_at_barrier || signs.is_listed && has_left;
     let level = if is_unsure { Level::Warning } else { verdict.level };
+    let (who, note) = match verdict.is_certain {
+        true => ("its client", "the same client, in a new session"),
+        false => ("what may be its client", "a new session, among several clients that expired"),
+    };
     cases.add(&ABOUT, level, path, || {
         Story::new(format!(
-            "{path} went with session {}, and its client went on for {} without creating it again.",
+            "{path} went with session {}, and {who} went on for {} without creating it again.",
             created.session(),
             verdict.extent()
         ))
         .at(created, path, "ephemeral")
         .and(removal, "the node goes")
-        .and(verdict.opened, "the same client, in a new session")
+        .and(verdict.opened, note)
     });
 }

@@ -25,8 +25,6 @@ pub const ABOUT: About = About {
 /// A session's latest stand for all, since one piece of code sets them again.
 const WATCHES_MAX: usize = 8;
 const LOST_MAX: usize = 1000;
-/// How long a connected client may take to read again.
-const PATIENCE_MS: i64 = 500;
 
 /// A node or, with `true`, its listing.
 type Watched = (Key, bool);
@@ -117,7 +115,7 @@ impl Lost {
     fn judge(&self, (_, is_listing): Watched, history: &History, cases: &mut Cases) {
         let Some((change, ref changed, session, since)) = self.missed else { return };
         let path = if is_listing { parent_of(changed) } else { changed };
-        if (history.effort(session) - since).connected_ms >= PATIENCE_MS {
+        if (history.effort(session) - since).is_long() {
             cases.add(&ABOUT, Level::Warning, path, || {
                 Story::new(format!(
                     "The watch on {path} went with session {}, and its client missed a change in \

@@ -28,9 +28,6 @@ pub const ABOUT: About = About {
     },
 };
 
-/// How long a connected client may take to get back to its entry.
-const PATIENCE_MS: i64 = 500;
-
 /// All of this is of ephemeral nodes that the history has, and goes with them.
 #[derive(Default)]
 pub struct OrphanEntry {
@@ -257,7 +254,7 @@ impl OrphanEntry {
         let Some(waiter) = self.waiters.get(&node.key).or_else(of_queue) else { return };
         // The request that is held may be the very one that tends the entry.
         let is_held = history.session(node.owner).is_some_and(Session::is_held);
-        if is_held || effort.connected_ms < PATIENCE_MS || !is_unwanted && !history.is_first(node) {
+        if is_held || !effort.is_long() || !is_unwanted && !history.is_first(node) {
             return;
         }
         let (is_proven, note) = match neglect {

@@ -21,9 +21,6 @@ pub const ABOUT: About = About {
     },
 };
 
-/// How long a connected client may take to set the data again.
-const PATIENCE_MS: i64 = 500;
-
 #[derive(Default)]
 pub struct StaleRestore {
     /// The ephemeral nodes whose owners have replaced the data that they were created with.
@@ -97,7 +94,7 @@ impl Update {
     fn judge(&self, history: &History, cases: &mut Cases) {
         let (Some((restored, since)), path) = (self.restored, &*self.path) else { return };
         let session = restored.session();
-        if (history.effort(session) - since).connected_ms >= PATIENCE_MS {
+        if (history.effort(session) - since).is_long() {
             cases.add(&ABOUT, Level::Warning, path, || {
                 Story::new(format!(
                     "After a fault, session {session} created {path} again with data that its \

@@ -49,8 +49,6 @@ impl Chaos {
         let is_ensemble = seed % 2 == 1;
         let config = if is_ensemble { MemberChurn::config(3).unwrap() } else { Config::default() };
         let (fixture, server) = Fixture::with_config(config);
-        // Among so many clients that expire at once, the checker can still take one for another.
-        server.allow("lost-ephemeral", None).unwrap();
         Self {
             churn: is_ensemble.then(|| MemberChurn::new(&server, seed, STEPS_PER_CHURN).into()),
             random: fastrand::Rng::with_seed(seed).into(),

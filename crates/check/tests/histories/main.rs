@@ -1,0 +1,4 @@
+//! Histories that real clients make only by chance, or slowly. `tests/clients/rules` has the others.
+
+mod script;
+mod ties;
