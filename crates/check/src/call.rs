@@ -11,7 +11,7 @@ use zoolet_trace::{Event, Fate, Step};
 const PATH_BYTES_MAX: usize = 256;
 
 /// The hash of a path, which is all that most tables need of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key(u64);
 
 impl Key {

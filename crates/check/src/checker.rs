@@ -231,7 +231,7 @@ impl Checker {
         };
         let cause = if session.was_taken_over { Cause::Expiry } else { cause };
         let how = Removal { step, cause };
-        for key in session.ephemerals().collect::<Vec<_>>() {
+        for key in session.ephemerals.all().collect::<Vec<_>>() {
             self.remove(key, || how);
         }
         self.rules.ended(event.session, how, &self.history, &mut self.cases);

@@ -156,14 +156,29 @@ def waiter_is_held_up(is_correct):
     contend(wait)
 
 
-@gets("orphan-entry")
+@gets("orphan-entry", "warning")
 def wait_runs_out(is_correct):
+    """It was next, so it may have taken the holder's release for its turn."""
+
     def give_up(client, entry):
         await_turn(client, entry)
         if is_correct:
             client.delete(entry)
 
     contend(give_up)
+
+
+@gets("orphan-entry")
+def wait_runs_out_further_back(is_correct):
+    holder, client = connect(), connect()
+    ahead = [enter(holder), enter(holder)]
+    entry = enter(client)
+    client.exists(ahead_of(client, entry), watch=lambda _: None)
+    if is_correct:
+        client.delete(entry)
+    for node in ahead:
+        holder.delete(node)
+    take_turn(connect())
 
 
 @gets("orphan-entry")

@@ -7,12 +7,11 @@ use std::collections::hash_map::Entry;
 
 use zoolet_protocol::SessionId;
 
+use super::owned::Owned;
 use super::{Ephemeral, History, Removal};
 use crate::call::{Call, Key, Write, hash, kept};
 
 const EPHEMERALS_MAX: usize = 50_000;
-/// Only so many of a session's nodes, the newest, are taken for locks.
-const LOCKS_MAX: usize = 16;
 
 impl History {
     #[inline]
@@ -34,18 +33,29 @@ impl History {
         node.is_sequential && self.queues.get(&node.parent).is_some_and(|queue| queue.len() == 1)
     }
 
-    /// Newest first.
-    #[inline]
-    pub fn newest_of(&self, session: SessionId) -> impl Iterator<Item = &Ephemeral> {
-        let session = self.session(session).filter(|session| !session.ephemerals.is_empty());
-        let keys = session.into_iter().flat_map(|session| session.ephemerals().take(LOCKS_MAX));
+    pub fn owned_under(&self, session: SessionId, parent: Key) -> impl Iterator<Item = &Ephemeral> {
+        let keys =
+            self.session(session).into_iter().flat_map(move |it| it.ephemerals.under(parent));
         keys.filter_map(|key| self.ephemeral(key))
     }
 
-    /// The nodes by which the session may hold a lock.
+    pub fn has_entry(&self, session: SessionId, queue: Key) -> bool {
+        self.owned_under(session, queue).any(Ephemeral::is_entry)
+    }
+
+    pub fn holds(&self, session: SessionId, lock: Key) -> bool {
+        self.holder(lock)
+            .is_some_and(|it| it.owner == session && (!it.is_sequential || it.is_listed))
+    }
+
+    /// The nodes by which the session may hold a lock: its entries, and then the others, newest first.
     #[inline]
     pub fn held_by(&self, session: SessionId) -> impl Iterator<Item = &Ephemeral> {
-        self.newest_of(session).filter(|it| !it.is_sequential || it.is_entry() && self.is_first(it))
+        self.session(session).into_iter().flat_map(move |it| {
+            let Owned { queues, singles, .. } = &it.ephemerals;
+            let locks = queues.iter().chain(singles.values().rev());
+            locks.filter(move |it| self.holds(session, **it)).filter_map(|it| self.holder(*it))
+        })
     }
 
     /// Returns whether there was room for it.
@@ -63,11 +73,11 @@ impl History {
             data: (!data.is_empty()).then(|| hash(data)),
             is_sequential: mode.is_sequential(),
             is_listed: false,
-            is_under_lock: self.held_by(call.session).any(|it| it.is_entry()),
+            is_under_lock: self.held_by(call.session).next().is_some_and(Ephemeral::is_entry),
             lost_delete: None,
         };
         let Some(owner) = self.sessions.get_mut(&call.session) else { return true };
-        owner.ephemerals.insert(call.event.seq, call.key);
+        owner.ephemerals.add(&node);
         if node.is_sequential {
             self.queues.entry(node.parent).or_default().insert(call.event.seq, call.key);
         }
@@ -79,7 +89,7 @@ impl History {
         let Some(node) = self.ephemerals.remove(&key) else { return };
         let place = node.created.seq();
         if let Some(owner) = self.sessions.get_mut(&node.owner) {
-            owner.ephemerals.remove(&place);
+            owner.ephemerals.remove(&node);
         }
         if let Entry::Occupied(mut queue) = self.queues.entry(node.parent) {
             queue.get_mut().remove(&place);
@@ -91,12 +101,15 @@ impl History {
     }
 
     pub(super) fn note_listing(&mut self, call: &Call<'_>) {
-        let Some(session) = self.sessions.get(&call.session) else { return };
-        for key in session.ephemerals().take(LOCKS_MAX) {
+        let Some(session) = self.sessions.get_mut(&call.session) else { return };
+        let mut has_entry = false;
+        for key in session.ephemerals.under(call.key) {
             if let Some(node) = self.ephemerals.get_mut(&key) {
-                node.is_listed |= node.parent == call.key;
+                node.is_listed = true;
+                has_entry |= node.is_sequential;
             }
         }
+        session.ephemerals.queues.extend(has_entry.then_some(call.key));
     }
 
     pub(super) fn note_lost_delete(&mut self, call: &Call<'_>) {

@@ -3,6 +3,7 @@
 mod ephemeral;
 mod ephemerals;
 mod heirs;
+mod owned;
 mod reads;
 mod removal;
 mod session;

@@ -31,6 +31,12 @@ impl Reads {
         Some((self.latest.get((session, key, ReadKind::Data))?.step, change))
     }
 
+    /// Whether the session may have made a `getData` of the node that is no longer known.
+    pub fn may_have_forgotten(&self, session: SessionId, key: Key) -> bool {
+        (self.latest.has_forgotten() || self.changes.has_forgotten())
+            && self.read_and_change(session, key).is_none()
+    }
+
     #[inline]
     pub(super) fn note_read(&mut self, call: &Call<'_>, read: Read) {
         self.repeats = 0;

@@ -1,11 +1,11 @@
 //! What is known of one live session.
 
-use std::collections::BTreeMap;
 use std::ops::{Add, Sub};
 
 use zoolet_protocol::SessionId;
 use zoolet_trace::{Origin, Step};
 
+use super::owned::Owned;
 use crate::call::Key;
 
 pub struct Session {
@@ -17,8 +17,7 @@ pub struct Session {
     /// Whether a second connection has taken it over, and done nothing with it. Tests that have no
     /// controls do so and then close it, to make it expire.
     pub was_taken_over: bool,
-    /// By the place of their creation.
-    pub(super) ephemerals: BTreeMap<u64, Key>,
+    pub ephemerals: Owned,
     pub(super) interruption: Option<Box<(Step, Effort)>>,
     /// It becomes an interruption if the client comes back.
     pub(super) disconnect: Option<Box<(Step, Effort)>>,
@@ -50,7 +49,7 @@ impl Session {
             interruption: None,
             disconnect: None,
             was_taken_over: false,
-            ephemerals: BTreeMap::new(),
+            ephemerals: Owned::default(),
             requests: 0,
             paths: Paths::default(),
             opened_ms,
@@ -68,11 +67,6 @@ impl Session {
 
     pub fn is_held(&self) -> bool {
         self.held_since_ms.is_some()
-    }
-
-    /// Newest first.
-    pub fn ephemerals(&self) -> impl ExactSizeIterator<Item = Key> {
-        self.ephemerals.values().rev().copied()
     }
 
     /// A wait for a reply counts only once the client has that reply, and can act on it.

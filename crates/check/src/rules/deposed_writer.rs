@@ -8,6 +8,7 @@ use std::sync::Arc;
 use zoolet_protocol::SessionId;
 use zoolet_trace::Step;
 
+use super::depositions::Depositions;
 use crate::call::{Call, Key, Read, Write, kept, parent_of};
 use crate::cases::{About, Cases, Story};
 use crate::finding::{Fix, Level};
@@ -25,7 +26,9 @@ pub const ABOUT: About = About {
 };
 
 /// For one target, the latest.
-const WRITES_MAX: usize = 8;
+const WRITES_MAX: usize = 16;
+/// Of those that are held during one write.
+const LOCKS_MAX: usize = 8;
 
 #[derive(Default)]
 pub struct DeposedWriter {
@@ -35,7 +38,9 @@ pub struct DeposedWriter {
     /// When a client that has expired last looked at a lock, or asked for it.
     looks: Recent<(SessionId, Key), u64, 3500>,
     /// The locks that each client held when its session expired.
-    losses: Recent<(SessionId, Key), Loss, 3500>,
+    losses: Recent<(SessionId, Key), Loss, 10_000>,
+    /// One more than a target has writes, so that a client with too many lacks a write for one.
+    depositions: Depositions<{ WRITES_MAX + 1 }>,
 }
 
 #[derive(Default)]
@@ -44,6 +49,10 @@ struct Target {
     writes: Vec<LockedWrite>,
     /// The locks that others write past, which so do not guard it.
     bypassed: Vec<Key>,
+    /// Whether a client has written here after it gave its lock back, and so may need none.
+    is_written_freely: bool,
+    /// Whether a limit has kept a write out of `writes`.
+    is_partial: bool,
     /// It counts once the new holder writes here too.
     late: Option<Box<LateWrite>>,
 }
@@ -96,7 +105,7 @@ impl Rule for DeposedWriter {
                 if call.client != call.session {
                     self.looks.insert((call.client, call.key), call.event.seq);
                 }
-                return;
+                return self.depositions.note_create(call);
             }
             Write::Create { .. } => true,
             Write::SetData { .. } => false,
@@ -110,18 +119,18 @@ impl Rule for DeposedWriter {
     }
 
     fn removed(&mut self, node: &Ephemeral, how: Removal, history: &History, _: &mut Cases) {
-        if how.cause == Cause::Expiry
-            && node.lost_delete.is_none()
-            && (!node.is_sequential || node.is_entry() && history.is_first(node))
-        {
-            let holding = Holding { end: Some(how), ..Holding::of(node) };
-            let own = (history.client_of(node.owner), node.lock());
-            self.losses.insert(own, Loss { created: node.created, holding });
+        let is_given_back = node.lost_delete.is_some()
+            || how.cause != Cause::Expiry && how.step.session() == node.owner;
+        if !is_given_back && (!node.is_sequential || node.is_entry() && history.is_first(node)) {
+            let client = history.client_of(node.owner);
+            self.depositions.note_loss(client, node);
+            if how.cause == Cause::Expiry {
+                let holding = Holding { end: Some(how), ..Holding::of(node) };
+                self.losses.insert((client, node.lock()), Loss { created: node.created, holding });
+            }
         }
         if let Some(holding) = self.holdings.get_mut(node.created.seq()) {
-            holding.end = Some(how);
-            holding.is_given_back = node.lost_delete.is_some()
-                || how.cause != Cause::Expiry && how.step.session() == node.owner;
+            (holding.end, holding.is_given_back) = (Some(how), is_given_back);
         }
     }
 }
@@ -137,19 +146,21 @@ impl DeposedWriter {
         let target_path = if is_added { parent_of(call.path) } else { call.path };
         let key = (Key::of(target_path), is_added);
         // What a session keeps in its own ephemeral node is not shared.
-        let held: Vec<_> = history.held_by(call.session).filter(|it| it.key != call.key).collect();
-        let is_known = self.targets.get(key).is_some();
-        if !is_known && call.client != call.session && self.targets.has_forgotten() {
-            cases.note_unseen("an expired client's writes to more than 3,500 paths under locks");
+        let held = history.held_by(call.session).filter(|it| it.key != call.key);
+        let held: Vec<_> = held.take(LOCKS_MAX + 1).collect();
+        if !history.is_conditional && self.may_miss(call, key, history) {
+            cases.note_unseen("what a client wrote under a lock that it has lost");
         }
-        if !is_known && held.is_empty() {
+        if self.targets.get(key).is_none() && held.is_empty() {
             return;
         }
         if call.client != call.session && !is_added && !history.is_conditional {
-            self.judge_first_write(call, &held, history, cases);
+            self.judge_first_write(call, history, cases);
         }
-        let target = self.targets.get_or_insert_with(key, Target::default);
-        let holds = |lock| held.iter().any(|it| it.lock() == lock);
+        let is_partial = self.targets.has_forgotten();
+        let target =
+            self.targets.get_or_insert_with(key, || Target { is_partial, ..Target::default() });
+        let holds = |lock| history.holds(call.session, lock);
         if let Some(late) = target.late.take_if(|it| holds(it.earlier.lock))
             && late.earlier.client != call.client
         {
@@ -165,6 +176,8 @@ impl DeposedWriter {
                     // One that has seen who holds the lock may be adding by right.
                     let look = self.looks.get((call.client, write.lock));
                     let may_know = is_added && look.is_some_and(|seq| *seq > end.step.seq());
+                    target.is_written_freely |= holding.is_given_back;
+                    let is_proven = !target.is_written_freely && !may_know;
                     let late = LateWrite {
                         earlier: write.clone(),
                         note: "written under the lock",
@@ -172,9 +185,7 @@ impl DeposedWriter {
                         step: call.step(),
                         path: kept(call.path),
                         level: Level::error_if(
-                            !holding.is_given_back
-                                && !may_know
-                                && history.is_certain(call.client, write.step),
+                            is_proven && history.is_certain(call.client, write.step),
                         ),
                     };
                     let is_held =
@@ -195,25 +206,51 @@ impl DeposedWriter {
             }
         }
         target.bypassed.drain(..target.bypassed.len().saturating_sub(WRITES_MAX));
-        for node in held.iter().take(WRITES_MAX / 2) {
+        target.is_partial |= held.len() > LOCKS_MAX;
+        let mut path = None;
+        for node in held.iter().take(LOCKS_MAX) {
             let (client, lock, holding) = (call.client, node.lock(), node.created.seq());
             self.holdings.get_or_insert_with(holding, || Holding::of(node));
             target.writes.retain(|it| (it.client, it.lock) != (client, lock));
-            target.writes.drain(..target.writes.len().saturating_sub(WRITES_MAX - 1));
-            let (step, path) = (call.step(), kept(call.path));
-            target.writes.push(LockedWrite { client, lock, holding, step, path });
+            if target.writes.len() == WRITES_MAX {
+                target.writes.remove(0);
+                target.is_partial = true;
+            }
+            let path = Arc::clone(path.get_or_insert_with(|| kept(call.path)));
+            target.writes.push(LockedWrite { client, lock, holding, step: call.step(), path });
         }
     }
 
+    /// Whether this write may be an error that a limit hides. Only a deposed client's can be.
+    fn may_miss(&self, call: &Call<'_>, key: (Key, bool), history: &History) -> bool {
+        let target = self.targets.get(key);
+        let is_hidden = |&(lock, created): &(Key, Step)| {
+            let Some(target) = target else { return self.targets.has_forgotten() };
+            let mut writes = target.writes.iter().filter(|it| it.lock == lock);
+            match writes.clone().find(|it| it.client == call.client) {
+                _ if target.bypassed.contains(&lock) => false,
+                Some(own) => self.holdings.get(own.holding).is_none(),
+                None if target.is_partial => true,
+                None => {
+                    writes.next().is_some()
+                        && !key.1
+                        && history.reads.may_have_forgotten(created.session(), call.key)
+                }
+            }
+        };
+        let is_open = |it: &&(Key, Step)| {
+            !history.holds(call.session, it.0) && history.is_certain(call.client, it.1)
+        };
+        let has_forgotten = self.losses.has_forgotten() || self.depositions.has_forgotten();
+        has_forgotten && target.is_some() && call.client != call.session
+            || self.depositions.of(call.client).iter().filter(is_open).any(is_hidden)
+    }
+
     /// The client has read the node under a lock, lost that, and only now comes to write.
-    fn judge_first_write(
-        &self,
-        call: &Call<'_>,
-        held: &[&Ephemeral],
-        history: &History,
-        cases: &mut Cases,
-    ) {
-        let Some(Target { writes, bypassed, .. }) = self.targets.get((call.key, false)) else {
+    fn judge_first_write(&self, call: &Call<'_>, history: &History, cases: &mut Cases) {
+        let Some(Target { writes, bypassed, is_written_freely, .. }) =
+            self.targets.get((call.key, false))
+        else {
             return;
         };
         let late = |heir: &LockedWrite| {
@@ -225,14 +262,14 @@ impl DeposedWriter {
                 && end < heir.step.seq()
                 && self.looks.get((call.client, call.key)).is_none_or(|look| *look < end);
             let is_first = !writes.iter().any(|it| (it.client, it.lock) == (call.client, lock));
-            let is_unguarded = !bypassed.contains(&lock) && held.iter().all(|it| it.lock() != lock);
+            let is_unguarded = !bypassed.contains(&lock) && !history.holds(call.session, lock);
             (is_stale && is_first && is_unguarded).then(|| LateWrite {
                 earlier: LockedWrite { client: call.client, step: read, ..heir.clone() },
                 note: "read under the lock",
                 holding: holding.clone(),
                 step: call.step(),
                 path: kept(call.path),
-                level: Level::error_if(history.is_certain(call.client, read)),
+                level: Level::error_if(!is_written_freely && history.is_certain(call.client, read)),
             })
         };
         if let Some((heir, late)) = writes.iter().find_map(|heir| Some((heir, late(heir)?))) {

@@ -66,9 +66,9 @@ impl Rule for Herd {
         if read.is_listing() && !self.woken.is_empty() {
             let was_handed_over =
                 |it: &Watched| it.wake.is_some_and(|(step, _)| step.zxid() == it.handed_over);
-            let is_waiting = |it: &Ephemeral| it.parent == call.key && !history.is_first(it);
+            let is_waiting = |it: &Ephemeral| !history.is_first(it);
             if self.paths.get(call.key).is_some_and(was_handed_over)
-                && history.newest_of(call.session).any(is_waiting)
+                && history.owned_under(call.session, call.key).any(is_waiting)
             {
                 self.lose(call, cases);
             }

@@ -67,7 +67,7 @@ impl Rule for Leak {
         let Call { session, path, .. } = *call;
         if matches!(write, Write::Create { mode: CreateMode::EPHEMERAL_SEQUENTIAL, .. })
             && call.is_ok()
-            && history.session(session).is_some_and(|it| it.ephemerals().len() == EPHEMERALS)
+            && history.session(session).is_some_and(|it| it.ephemerals.all().len() == EPHEMERALS)
         {
             cases.add(&ABOUT, Level::Warning, path, || {
                 Story::new(format!(

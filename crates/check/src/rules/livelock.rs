@@ -72,15 +72,14 @@ impl Rule for Livelock {
     #[inline(always)]
     fn read(&mut self, call: &Call<'_>, read: Read, history: &History, cases: &mut Cases) {
         if read.has_watch && call.result == Some(ErrorCode::NO_NODE) {
-            if history.newest_of(call.session).any(|it| it.is_entry() && it.parent == call.parent())
-            {
+            if history.has_entry(call.session, call.parent()) {
                 self.misses.insert(call.session, 0);
             }
         } else if read.is_listing()
             && let Some(listings) = self.misses.get_mut(&call.session)
         {
             // The first listing of a new entry is no second look.
-            let entries = history.newest_of(call.session).filter(|it| it.parent == call.key);
+            let entries = history.owned_under(call.session, call.key);
             *listings = listings.saturating_add(if entries.count() > 1 { 1 } else { 2 });
         }
         let is_other_work = |it: &Cycle| it.kind == Kind::Needless && it.key != call.key;

@@ -28,12 +28,20 @@ pub struct LostEphemeral {
     passing: Recent<(SessionId, Key), (), 3000>,
     /// The nodes that another client has tried to create too, by the place of their creation.
     contested: Recent<u64, (), 3000>,
-    awaited: Awaited,
+    /// The target and the place of the latest write of each session that has an ephemeral node.
+    latest_writes: Recent<SessionId, (Key, u64), 3000>,
+    later: Later,
 }
 
-/// The node that each client last waited for to come or go, under each parent. One who so waits for a
-/// neighbour of its own node is at a barrier.
-type Awaited = Recent<(SessionId, Key), Key, 3000>;
+/// What tells, when a loss is judged, that the node was no registration.
+#[derive(Default)]
+struct Later {
+    /// The node that each client last waited for to come or go, under each parent. One who so waits
+    /// for a neighbour of its own node is at a barrier.
+    awaited: Recent<(SessionId, Key), Key, 3000>,
+    /// The place of the latest write to each target, by each client that has expired.
+    writes: Recent<(SessionId, Key), u64, 3000>,
+}
 
 /// The signs that a node was no registration.
 #[derive(Clone, Copy)]
@@ -43,6 +51,8 @@ struct Use {
     is_passing: bool,
     /// It has counted the node among its peers, as at a barrier.
     is_listed: bool,
+    /// The latest write that it made while it had the node.
+    guarded: Option<(Key, u64)>,
 }
 
 impl Rule for LostEphemeral {
@@ -50,13 +60,16 @@ impl Rule for LostEphemeral {
     fn read(&mut self, call: &Call<'_>, read: Read, history: &History, _: &mut Cases) {
         self.absences.note_read(call, read, history);
         if read.has_watch && read.kind == ReadKind::Exists && parent_of(call.path) != "/" {
-            self.awaited.insert((call.client, call.parent()), call.key);
+            self.later.awaited.insert((call.client, call.parent()), call.key);
         }
     }
 
     #[inline(always)]
     fn write(&mut self, call: &Call<'_>, write: Write<'_>, history: &History, _: &mut Cases) {
         self.absences.note_write(call, write, history);
+        if call.is_ok() {
+            return self.note_write(call, write, history);
+        }
         if call.result != Some(ErrorCode::NODE_EXISTS) {
             return;
         }
@@ -85,11 +98,13 @@ impl Rule for LostEphemeral {
             Cause::Delete if how.step.session() == node.owner => self.passing.insert(habit, ()),
             Cause::Expiry if self.met.remove((client, node.key)).is_none() => {
                 let next = history.next_session(client).filter(|next| *next != node.owner);
-                let mut replacements = next.into_iter().flat_map(|next| history.newest_of(next));
-                if !replacements.any(|it| it.parent == node.parent) {
+                if next.is_none_or(|it| history.owned_under(it, node.parent).next().is_none()) {
                     let is_passing = self.passing.get(habit).is_some()
                         || self.contested.get(node.created.seq()).is_some();
-                    let signs = Use { client, is_passing, is_listed: node.is_listed };
+                    let may_be_lock = !node.is_sequential && !node.is_listed;
+                    let guarded = self.latest_writes.get(node.owner).copied();
+                    let guarded = guarded.filter(|it| may_be_lock && it.1 > node.created.seq());
+                    let signs = Use { client, is_passing, is_listed: node.is_listed, guarded };
                     self.absences.add((node, how), (node.owner, signs), history, cases);
                 }
             }
@@ -99,23 +114,47 @@ impl Rule for LostEphemeral {
 
     fn ended(&mut self, _: SessionId, how: Removal, history: &History, cases: &mut Cases) {
         self.absences.note_ended(how, history, |absence, verdict| {
-            report(absence, &verdict, &self.awaited, cases)
+            report(absence, &verdict, &self.later, cases)
         });
     }
 
     fn conclude(&self, history: &History, cases: &mut Cases) {
         self.absences
-            .conclude(history, |absence, verdict| report(absence, &verdict, &self.awaited, cases));
+            .conclude(history, |absence, verdict| report(absence, &verdict, &self.later, cases));
     }
 }
 
-fn report(absence: &Absence<Use>, verdict: &Verdict, awaited: &Awaited, cases: &mut Cases) {
+impl LostEphemeral {
+    #[inline(always)]
+    fn note_write(&mut self, call: &Call<'_>, write: Write<'_>, history: &History) {
+        let target = match write {
+            Write::SetData { .. } if history.ephemeral(call.key).is_none() => call.key,
+            Write::Create { mode, .. } if mode.is_sequential() && !mode.is_ephemeral() => {
+                call.parent()
+            }
+            _ => return,
+        };
+        if history.held_by(call.session).next().is_some() {
+            self.latest_writes.insert(call.session, (target, call.event.seq));
+        }
+        if call.client != call.session {
+            self.later.writes.insert((call.client, target), call.event.seq);
+        }
+    }
+}
+
+fn report(absence: &Absence<Use>, verdict: &Verdict, later: &Later, cases: &mut Cases) {
     let Absence { ref path, created, removal, detail: signs, is_given_up, .. } = *absence;
     // One who leaves a barrier looks once more. A service that follows its peers goes on looking.
     let has_left = is_given_up || !verdict.is_busy || (1..=2).contains(&verdict.listings);
-    let neighbour = awaited.get((signs.client, Key::of(parent_of(path))));
+    let neighbour = later.awaited.get((signs.client, Key::of(parent_of(path))));
     let is_at_barrier = neighbour.is_some_and(|it| *it != Key::of(path));
-    let is_unsure = signs.is_passing || is_at_barrier || signs.is_listed && has_left;
+    // The holder of a lock ends the work that it did under it. A service goes on with its work.
+    let has_stood_down = signs.guarded.is_some_and(|(target, seq)| {
+        later.writes.get((signs.client, target)).is_none_or(|latest| *latest <= seq)
+    });
+    let is_unsure =
+        signs.is_passing || has_stood_down || is_at_barrier || signs.is_listed && has_left;
     let level = if is_unsure { Level::Warning } else { verdict.level };
     let (who, note) = match verdict.is_certain {
         true => ("its client", "the same client, in a new session"),

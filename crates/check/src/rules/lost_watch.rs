@@ -98,9 +98,7 @@ impl Rule for LostWatch {
 impl LostWatch {
     fn note_watch(&mut self, call: &Call<'_>, read: Read, history: &History) {
         // A wait for a lock ends with the place in its queue.
-        let is_lock =
-            |key| history.newest_of(call.session).any(|it| it.is_entry() && it.parent == key);
-        if is_lock(call.key) || history.ephemeral(call.key).is_some() {
+        if history.has_entry(call.session, call.key) || history.ephemeral(call.key).is_some() {
             return;
         }
         let watched = (call.key, read.is_listing());

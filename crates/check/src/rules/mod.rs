@@ -1,6 +1,7 @@
 //! The rules, one in each file. A new one needs a line in `rules!` below.
 
 mod absences;
+mod depositions;
 
 use zoolet_protocol::SessionId;
 use zoolet_trace::{Event, Step};

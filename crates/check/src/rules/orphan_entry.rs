@@ -41,6 +41,8 @@ pub struct OrphanEntry {
     expired: Recent<Key, SessionId, 3000>,
     /// How many of those each session has tried to delete, by queue.
     released: Recent<(SessionId, Key), usize, 3000>,
+    /// The queues that each client has listed again when the entry ahead went.
+    relisted: Recent<(SessionId, Key), (), 3000>,
 }
 
 #[derive(Default)]
@@ -50,7 +52,8 @@ struct Place {
     /// Those that no listing has followed. One that was replaced has the fault that came before.
     unlisted: BTreeMap<u64, Option<Box<(Step, Effort)>>>,
     watches_queue: bool,
-    awaits: Option<Key>,
+    /// The entry ahead that it watches, and whether that is the only one.
+    awaits: Option<(Key, bool)>,
     /// A step that the client should follow up, and has not yet.
     lapse: Option<Box<(Neglect, Step, Effort)>>,
     mistake: Option<Box<Mistake>>,
@@ -82,7 +85,9 @@ enum Neglect {
     /// It saw that it was not first, and set no watch.
     NeverWaited,
     /// The entry ahead went, and it did not look again.
-    NeverWoke,
+    NeverWoke {
+        was_next: bool,
+    },
 }
 
 impl Rule for OrphanEntry {
@@ -116,10 +121,10 @@ impl Rule for OrphanEntry {
     fn woken(&mut self, wake: &Wake<'_>, history: &History) {
         if wake.change == EventType::NODE_DELETED
             && let Some(place) = self.places.get_mut(&(wake.session, Key::of(parent_of(wake.path))))
-            && place.awaits.take_if(|key| *key == wake.key).is_some()
+            && let Some((_, was_next)) = place.awaits.take_if(|it| it.0 == wake.key)
         {
             let effort = history.effort(wake.session);
-            place.lapse = Some(Box::new((Neglect::NeverWoke, wake.step, effort)));
+            place.lapse = Some(Box::new((Neglect::NeverWoke { was_next }, wake.step, effort)));
         }
     }
 
@@ -207,6 +212,9 @@ impl OrphanEntry {
             true => drop(place.unlisted.remove(&newest.created.seq())),
             false => drop(place.unlisted.pop_last()),
         }
+        if place.lapse.as_ref().is_some_and(|it| matches!(it.0, Neglect::NeverWoke { .. })) {
+            self.relisted.insert((call.client, call.key), ());
+        }
         place.watches_queue |= has_watch;
         let must_wait = !place.watches_queue && place.awaits.is_none() && !history.is_first(newest);
         let effort = history.effort(call.session);
@@ -224,7 +232,7 @@ impl OrphanEntry {
             && let Some(own) = place.newest(history)
             && ahead.created.seq() < own.created.seq()
         {
-            place.awaits = Some(call.key);
+            place.awaits = Some((call.key, history.is_first(ahead)));
             self.waiters.insert(call.key, Waiter::of(call, own));
         }
     }
@@ -264,9 +272,11 @@ impl OrphanEntry {
             // A reader need not wait for other readers, and a writer behind it must.
             Neglect::NeverWaited if !waiter.entry.1.is_like(Kind::of(node)) => return,
             Neglect::NeverWaited => (true, "it was not first, and neither waited nor left"),
-            // A client that is at work may have taken this event for its turn.
-            Neglect::NeverWoke => {
-                (effort.requests == 0, "the entry ahead went, and it never looked")
+            // One that was next, or is at work, may have taken this event for its turn.
+            Neglect::NeverWoke { was_next } => {
+                let own = (history.client_of(node.owner), node.parent);
+                let must_look = !was_next || self.relisted.get(own).is_some();
+                (must_look && effort.requests == 0, "the entry ahead went, and it never looked")
             }
         };
         cases.add(&ABOUT, Level::error_if(is_proven), &node.path, || {

@@ -3,7 +3,9 @@
 use std::net::{Ipv4Addr, SocketAddr};
 
 use zoolet_check::{Allowed, Checker};
-use zoolet_protocol::{ConnectRequest, CreateMode, ErrorCode, OpCode, Request, SessionId, Zxid};
+use zoolet_protocol::{
+    ConnectRequest, CreateMode, ErrorCode, EventType, OpCode, Request, SessionId, Zxid,
+};
 use zoolet_trace::{Call, Event, EventKind, Fate, Trace};
 
 pub const TIMEOUT_MS: i32 = 30_000;
@@ -82,6 +84,29 @@ impl Script {
     pub fn list(&mut self, session: SessionId, path: &str) {
         let request = Request::GetChildren { path: Some(path.into()), watch: false };
         self.request(session, (OpCode::GET_CHILDREN, &request), path, Fate::Sent);
+    }
+
+    pub fn watch(&mut self, session: SessionId, path: &str) {
+        let request = Request::GetData { path: Some(path.into()), watch: true };
+        self.request(session, (OpCode::GET_DATA, &request), path, Fate::Sent);
+    }
+
+    pub fn delete(&mut self, session: SessionId, path: &str) {
+        let request = Request::Delete { path: Some(path.into()), version: -1 };
+        self.request(session, (OpCode::DELETE, &request), path, Fate::Sent);
+    }
+
+    pub fn tell_deleted(&mut self, session: SessionId, path: &str) {
+        let change = EventType::NODE_DELETED;
+        self.emit(session, EventKind::WatchFired { path, change, fate: Fate::Sent });
+    }
+
+    /// Adds an entry to the queue `/lock`, and lists that.
+    pub fn enter(&mut self, session: SessionId) -> String {
+        let entry = format!("/lock/entry-{}", self.seq);
+        self.create(session, &entry, CreateMode::EPHEMERAL_SEQUENTIAL, Fate::Sent);
+        self.list(session, "/lock");
+        entry
     }
 
     /// Enough to count as going on.

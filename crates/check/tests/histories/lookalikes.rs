@@ -1,0 +1,63 @@
+//! Correct programs that send nearly what a bug does, and the evidence that tells them apart.
+
+use crate::script::Script;
+
+#[test]
+fn a_client_that_ends_its_writes_may_have_lost_a_lock_and_no_registration() {
+    for (later, level) in [("/job", "error"), ("/other", "warning")] {
+        let mut script = Script::new();
+        let client = script.open();
+        script.register(client, "/node");
+        script.set(client, "/job");
+        let client = script.renew(client);
+        script.set(client, later);
+        script.work(client, "/");
+        assert_eq!(script.findings(), [format!("{level} lost-ephemeral")]);
+    }
+}
+
+#[test]
+fn the_next_in_a_queue_need_not_look_again_unless_that_is_its_habit() {
+    for (has_looked_before, level) in [(true, "error"), (false, "warning")] {
+        let mut script = Script::new();
+        let (holder, next, last) = (script.open(), script.open(), script.open());
+        let hand_over = |script: &mut Script| {
+            let (held, entry) = (script.enter(holder), script.enter(next));
+            script.watch(next, &held);
+            script.delete(holder, &held);
+            script.tell_deleted(next, &held);
+            entry
+        };
+        if has_looked_before {
+            let entry = hand_over(&mut script);
+            script.list(next, "/lock");
+            script.delete(next, &entry);
+        }
+        let entry = hand_over(&mut script);
+        script.enter(last);
+        script.watch(last, &entry);
+        script.wait(1000);
+        assert_eq!(script.findings(), [format!("{level} orphan-entry")]);
+    }
+}
+
+#[test]
+fn a_write_that_has_gone_on_after_a_release_may_need_no_lock() {
+    for (has_gone_on, level) in [(false, "error"), (true, "warning")] {
+        let mut script = Script::new();
+        let (old, new) = (script.open(), script.open());
+        let entry = script.enter(old);
+        script.set(old, "/status");
+        script.delete(old, &entry);
+        if has_gone_on {
+            script.set(old, "/status");
+        }
+        script.enter(old);
+        script.set(old, "/status");
+        let old = script.renew(old);
+        script.enter(new);
+        script.set(new, "/status");
+        script.set(old, "/status");
+        assert_eq!(script.findings(), [format!("{level} deposed-writer")]);
+    }
+}
