@@ -24,6 +24,6 @@ mod tests;
 mod types;
 
 pub use self::host::Host;
-pub use self::net::Ports;
+pub use self::net::{Handshake, Ports, Stream, Tls};
 pub use self::run::run;
 pub use self::settings::Settings;

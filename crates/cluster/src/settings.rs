@@ -1,9 +1,13 @@
 //! A member's settings, and the times that follow from them.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use zoolet_state::PeerAddress;
+
+use crate::net::Tls;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -12,6 +16,11 @@ pub struct Settings {
     pub addresses: BTreeMap<u8, PeerAddress>,
     /// `quorumListenOnAllIPs`.
     pub listens_on_all_addresses: bool,
+    pub tls: Option<Arc<dyn Tls>>,
+    /// `db.autocreate`: whether a member with no data helps to found an ensemble.
+    pub founds_when_empty: bool,
+    /// If this is there, it does so once in any case.
+    pub initialize_file: PathBuf,
     pub tick: Duration,
     /// How long a silent member is still counted on.
     pub sync_limit: Duration,

@@ -13,8 +13,17 @@ pub struct TlsConfig {
     pub protocols: Vec<String>,
     /// Java's names, from `ssl.ciphersuites`. Empty is the default.
     pub cipher_suites: Vec<String>,
-    /// `client.certReload`.
+    /// `client.certReload` or `sslQuorumReloadCertFiles`.
     pub reloads: bool,
+    /// Whether these come from `ssl.quorum.*`.
+    pub is_for_members: bool,
+}
+
+impl TlsConfig {
+    /// The whole name of a key, for a message.
+    pub fn key(&self, name: &str) -> String {
+        format!("ssl.{}{name}", if self.is_for_members { "quorum." } else { "" })
+    }
 }
 
 /// `ssl.keyStore.*` or `ssl.trustStore.*`.

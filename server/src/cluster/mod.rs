@@ -3,11 +3,25 @@
 
 #[cfg(feature = "cluster")]
 mod member;
+#[cfg(all(feature = "cluster", feature = "tls"))]
+mod tls;
 
 #[cfg(feature = "cluster")]
 pub(crate) use self::member::Member;
 #[cfg(not(feature = "cluster"))]
 pub(crate) use self::without_cluster::Member;
+
+#[cfg(all(feature = "cluster", not(feature = "tls")))]
+mod tls {
+    use std::sync::Arc;
+
+    use crate::config::QuorumConfig;
+    use crate::error::Cause;
+
+    pub(super) fn open(_: &QuorumConfig) -> Result<Arc<dyn zoolet_cluster::Tls>, Cause> {
+        Err(Cause::MissingFeature("sslQuorum or portUnification", "tls"))
+    }
+}
 
 #[cfg(not(feature = "cluster"))]
 mod without_cluster {

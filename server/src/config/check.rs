@@ -53,6 +53,9 @@ impl Config {
         if raw.port_unification && !self.unifies_ports() {
             tracing::warn!("client.portUnification has no effect without ssl.keyStore.location");
         }
+        if !self.ensemble.founds_when_empty && self.ensemble.own_id.is_none() {
+            tracing::warn!("db.autocreate is ignored: only a real member waits for data");
+        }
         self.check_directories()
     }
 

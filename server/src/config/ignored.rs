@@ -6,7 +6,7 @@ const QUORUM: &str = "\
     leaderConnectDelayDuringRetryMs forward_learner_requests_to_commit_processor_disabled \
     kerberos.canonicalizeHostNames quorum.cnxn.* quorum.auth.learner.* quorum.auth.server.* \
     quorum.auth.kerberos.* ssl.quorum.sslProvider ssl.quorum.handshakeDetectionTimeoutMillis \
-    ssl.quorum.authProvider ssl.quorum.allowReverseDnsLookup multiAddress.* leader.* learner.* \
+    ssl.quorum.authProvider multiAddress.* leader.* learner.* \
     follower.* observer.* observerMaster.* fastleader.* messageTracker.* commitProcessor.*";
 
 const JVM_TUNING: &str = "\
@@ -82,9 +82,6 @@ pub(super) fn warning(name: &str) -> Option<&'static str> {
             "has no effect, as in Apache ZooKeeper; \
              sessionRequireClientSASLAuth=true requires a login",
         ),
-        "db.autocreate" => {
-            Some("ignored: zoolet starts with a new tree in an empty data directory")
-        }
         _ => None,
     }
 }

@@ -93,6 +93,7 @@ const PROPERTIES: &[Key] = &[
     // Storage
     ("forceSync", Word("no", "yes"), |c, v| yes_or_no("forceSync", v, true).map(|v| c.storage.force_sync = v)),
     ("datadir.autocreate", Flag, |c, v| boolean(v).map(|v| c.storage.creates_directories = v)),
+    ("db.autocreate", Flag, |c, v| boolean(v).map(|v| c.ensemble.founds_when_empty = v)),
     ("snapCount", Integer("100000"), |c, v| count_or_none(v).map(|v| c.storage.snap_count = v.max(2) as u64)),
     ("snapSizeLimitInKb", Long("4194304"), |c, v| at_least(i64::MIN, v).map(|kib: i64| c.storage.snap_log_bytes = (kib > 0).then(|| (kib as u64).saturating_mul(1024)))),
     ("preAllocSize", Decimal("65536"), |c, v| count(0, v).map(|kib| c.storage.preallocate_bytes = kib as u64 * 1024)),
@@ -129,6 +130,7 @@ const PROPERTIES: &[Key] = &[
     ("client.certReload", Flag, |c, v| boolean(v).map(|v| c.tls.reloads = v)),
     ("ssl.quorum.hostnameVerification", Flag, |c, v| boolean(v).map(|v| c.quorum.checks_hosts = v)),
     ("ssl.quorum.clientHostnameVerification", Flag, |c, v| boolean(v).map(|v| c.quorum.checks_client_hosts = v)),
+    ("ssl.quorum.allowReverseDnsLookup", Flag, |c, v| boolean(v).map(|v| c.quorum.looks_up_names = v)),
 
     // Checks that zoolet cannot make. With a TLS port, going on would admit clients whom Apache rejects.
     ("ssl.authProvider", Strict, |_, v| one_of(v, &[("x509", ())])),

@@ -19,6 +19,8 @@ pub(crate) struct EnsembleConfig {
     pub own_id: Option<u8>,
     /// `quorumListenOnAllIPs`.
     pub listens_on_all_addresses: bool,
+    /// `db.autocreate`.
+    pub founds_when_empty: bool,
     pub lag: Option<Lag>,
     /// The `server.N` lines of the zoo.cfg and the dynamic file, by `N`.
     pub servers: BTreeMap<i64, ServerSpec>,
@@ -45,6 +47,7 @@ impl Default for EnsembleConfig {
             size: None,
             own_id: None,
             listens_on_all_addresses: false,
+            founds_when_empty: true,
             lag: None,
             servers: BTreeMap::new(),
             groups: Groups::default(),

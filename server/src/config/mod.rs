@@ -31,7 +31,7 @@ pub(crate) use zoolet_storage::{Compression, StorageConfig};
 
 pub use error::ConfigError;
 use members::EnsembleConfig;
-use quorum::QuorumConfig;
+pub(crate) use quorum::QuorumConfig;
 use raw::{RawSettings, Source};
 pub(crate) use values::*;
 pub use version::VERSION;

@@ -12,6 +12,12 @@ impl Config {
         self.ensemble.size.is_none() && self.ensemble.servers.len() > 1
     }
 
+    /// The number in `myid`, if this is a real member of an ensemble and that file names it.
+    #[must_use]
+    pub fn member_id(&self) -> Option<u8> {
+        self.is_one_of_several().then(|| self.read_own_id().ok()).flatten()
+    }
+
     /// Reads `myid`, and takes the client ports from that member's line.
     pub(crate) fn fit_to_member(&mut self) -> Result<(), ConfigError> {
         if !self.is_one_of_several() {
@@ -38,7 +44,7 @@ impl Config {
     /// With the ports of its own line, if it is one of several members and `myid` says which.
     pub(super) fn as_member(&self) -> Self {
         let mut config = self.clone();
-        if let Some(id) = self.is_one_of_several().then(|| self.read_own_id().ok()).flatten() {
+        if let Some(id) = self.member_id() {
             config.take_client_ports(&self.ensemble.servers[&id.into()]);
         }
         config

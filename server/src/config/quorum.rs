@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use zoolet_security::TlsConfig;
+use zoolet_security::{ClientAuth, TlsConfig};
 
 use super::parse::{Parsed, boolean, unsupported};
 use super::{Config, ConfigError};
 
 #[derive(Clone, Debug)]
+#[cfg_attr(not(all(feature = "cluster", feature = "tls")), allow(dead_code))]
 pub(crate) struct QuorumConfig {
     /// `sslQuorum`: this member dials by TLS, and takes nothing else unless it `unifies_ports`.
     pub is_secure: bool,
@@ -19,6 +20,8 @@ pub(crate) struct QuorumConfig {
     pub checks_hosts: bool,
     /// `ssl.quorum.clientHostnameVerification`.
     pub checks_client_hosts: bool,
+    /// `ssl.quorum.allowReverseDnsLookup`: whether a name in a certificate can stand for an address.
+    pub looks_up_names: bool,
     /// The keys that are set and that a real member has to warn of, each with why.
     pub(super) unheeded: BTreeSet<(&'static str, &'static str)>,
 }
@@ -28,17 +31,19 @@ impl Default for QuorumConfig {
         Self {
             is_secure: false,
             unifies_ports: false,
-            tls: TlsConfig::default(),
+            tls: TlsConfig { is_for_members: true, ..TlsConfig::default() },
             checks_hosts: true,
             checks_client_hosts: true,
+            looks_up_names: true,
             unheeded: BTreeSet::new(),
         }
     }
 }
 
 impl QuorumConfig {
+    /// Apache starts with `portUnification` and no key store, and takes plain connections.
     pub fn uses_tls(&self) -> bool {
-        self.is_secure || self.unifies_ports
+        self.is_secure || (self.unifies_ports && self.tls.key_store.location.is_some())
     }
 
     /// Notes whether `key` asks for something that a real member does not do.
@@ -81,9 +86,6 @@ impl Config {
 
     pub(super) fn check_quorum(&self) -> Result<(), ConfigError> {
         let Some(id) = self.ensemble.own_id else { return Ok(()) };
-        if self.quorum.uses_tls() {
-            return self.refuse("sslQuorum", "zoolet does not support TLS between members");
-        }
         if self.ensemble.servers[&id.into()].peer_addresses[0].quorum_port == 0 {
             let reason = "its quorum port is 0, so no other member could find it";
             return self.refuse(&format!("server.{id}"), reason);
@@ -106,6 +108,13 @@ impl Config {
         }
         if !quorum.uses_tls() && quorum.tls.key_store.location.is_some() {
             warnings.push("TLS between members is off, as sslQuorum is not set".into());
+        }
+        if !quorum.uses_tls() && quorum.unifies_ports {
+            warnings
+                .push("portUnification has no effect without ssl.quorum.keyStore.location".into());
+        }
+        if quorum.is_secure && !quorum.unifies_ports && quorum.tls.client_auth != ClientAuth::Need {
+            warnings.push("ssl.quorum.clientAuth lets in members that show no certificate".into());
         }
         warnings
     }

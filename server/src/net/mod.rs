@@ -2,7 +2,7 @@
 
 mod connection;
 mod listener;
-mod secure;
+pub(crate) mod secure;
 mod side_ports;
 mod sniff;
 mod words;

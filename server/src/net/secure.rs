@@ -14,7 +14,7 @@ use crate::error::Cause;
 mod with_tls {
     use std::sync::Arc;
 
-    use tokio::sync::Mutex;
+    use tokio::sync::{Mutex, OwnedMutexGuard};
     use tokio_rustls::TlsAcceptor;
     use zoolet_security::tls::{self, ServerStores};
 
@@ -27,22 +27,30 @@ mod with_tls {
     }
 
     pub(crate) fn acceptor(config: &TlsConfig) -> Result<Acceptor, Cause> {
-        let stores = Arc::new(Mutex::new(ServerStores::open(config)?));
-        Ok(Acceptor { stores, reloads: config.reloads })
+        Acceptor::open(config, false)
     }
 
-    /// Each handshake looks for new stores, so a change counts at once and an idle server sleeps.
-    async fn current(acceptor: Acceptor) -> std::io::Result<TlsAcceptor> {
-        let mut stores = acceptor.stores.lock_owned().await;
-        if !acceptor.reloads {
-            return Ok(stores.in_force().into());
+    impl Acceptor {
+        /// `dials` is for a member, which is a client of the others too.
+        pub fn open(config: &TlsConfig, dials: bool) -> Result<Self, Cause> {
+            let stores = Arc::new(Mutex::new(ServerStores::open(config, dials)?));
+            Ok(Self { stores, reloads: config.reloads })
         }
-        // A store's password can take long to hash, and sessions must not wait for that.
-        let reloaded = tokio::task::spawn_blocking(move || {
-            stores.reload();
-            stores.in_force()
-        });
-        Ok(reloaded.await?.into())
+
+        /// Each handshake looks for new stores, so a change counts at once and an idle server
+        /// sleeps.
+        pub async fn stores(&self) -> std::io::Result<OwnedMutexGuard<ServerStores>> {
+            let mut stores = Arc::clone(&self.stores).lock_owned().await;
+            if !self.reloads {
+                return Ok(stores);
+            }
+            // A store's password can take long to hash, and sessions must not wait for that.
+            let reloaded = tokio::task::spawn_blocking(move || {
+                stores.reload();
+                stores
+            });
+            Ok(reloaded.await?)
+        }
     }
 
     /// Gives the subject of the client's certificate too.
@@ -50,7 +58,8 @@ mod with_tls {
         acceptor: Acceptor,
         stream: impl Stream,
     ) -> std::io::Result<(impl Stream, Option<String>)> {
-        let stream = current(acceptor).await?.accept(stream).await?;
+        let settings = acceptor.stores().await?.in_force();
+        let stream = TlsAcceptor::from(settings).accept(stream).await?;
         let subject = tls::peer_subject(stream.get_ref().1);
         Ok((stream, subject))
     }

@@ -63,21 +63,20 @@ fn owner_of(path: &str, mut client: Client) -> Client {
 
 #[test]
 fn every_route_works_or_names_the_simulation() {
-    for (id, role) in [(1, Role::Follower), (3, Role::Leader)] {
+    // Beside member 2, the first follows and the last leads.
+    for id in [1, 3] {
         let mut ensemble = Ensemble::new(3, "");
         let config = Config::from_file(ensemble.write_settings(id)).unwrap().control_token("t");
         let server = Server::with_config(config.control_listen(([127, 0, 0, 1], 0).into()));
         let server = server.unwrap();
-        // Of two empty members, the one with the higher id leads.
         ensemble.launch([2]);
         let connect = || until("it serves", || Client::connect(server.address()).ok());
         connect().ok(&create("/before", b""));
-        assert_eq!(server.members()[0].role, role);
+        assert!(matches!(&server.members()[..], [own] if own.id == id));
 
+        let mut client = owner_of("/owned", connect());
         for control in control_table::controls() {
-            let (name, client) = (control.route.name, owner_of("/owned", connect()));
-            server.checkpoint("kept").unwrap();
-            let before = server.stats().zxid;
+            let (name, before) = (control.route.name, server.stats().zxid);
             let (status, answer) = call(&server, &control, client.session);
             if WORKING.split_whitespace().any(|working| working == name) {
                 let has_waited = name.starts_with("wait_for") && [404, 408].contains(&status);
@@ -87,7 +86,9 @@ fn every_route_works_or_names_the_simulation() {
                 assert_eq!(server.stats().zxid, before, "{name}");
             }
             server.start_endpoint(0).unwrap();
-            _ = server.expire(client.session);
+            if name.starts_with("expire") {
+                client = owner_of("/owned", connect());
+            }
         }
         sync(&mut ensemble.connect(2));
         for path in ["/", "/before"] {

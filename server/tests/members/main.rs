@@ -3,6 +3,9 @@
 mod clients;
 mod controls;
 mod directories;
+mod process;
 mod reconfig;
 mod settings;
+mod strangers;
 mod support;
+mod tls;

@@ -7,6 +7,7 @@ use std::process::Command;
 use zoolet::{Config, Server};
 use zoolet_test_support::Client;
 
+use crate::process::Process;
 use crate::support::{Ensemble, until};
 
 #[test]
@@ -25,6 +26,7 @@ fn a_taken_port_between_members_stops_the_start() {
 fn a_server_for_one_run_never_becomes_a_member() {
     let ensemble = Ensemble::new(3, "");
     let (file, directory) = (ensemble.write_settings(1), ensemble.directory(1));
+    assert_eq!(Config::from_file(&file).unwrap().member_id(), Some(1));
     let throwaway = || Config::from_file(&file).unwrap().throwaway();
     let error = Server::with_config(throwaway().data_dir(&directory)).unwrap_err().to_string();
     assert!(error.ends_with("add --ensemble 3"), "{error}");
@@ -39,6 +41,22 @@ fn a_server_for_one_run_never_becomes_a_member() {
         assert!(!output.status.success() && says_why, "{output:?}");
     }
     assert!(!directory.join("version-2").exists());
+}
+
+#[test]
+fn without_autocreate_empty_members_join_an_ensemble_but_found_none_unasked() {
+    let mut ensemble = Ensemble::new(3, "db.autocreate=false");
+    let first = Process::start(&ensemble, 1);
+    ensemble.launch([2]);
+    first.wait_for_log("it has no data, and db.autocreate is false");
+    assert!(!first.serves());
+
+    let files = [1, 2].map(|id| ensemble.directory(id).join("initialize"));
+    files.iter().for_each(|file| fs::write(file, "").unwrap());
+    first.connect();
+    assert!(!files.iter().any(|file| file.exists()));
+    ensemble.launch([3]);
+    ensemble.connect(3);
 }
 
 #[test]

@@ -43,7 +43,8 @@ impl Dialer {
         let stream = stream.map_err(|error| {
             io::Error::new(error.kind(), format!("cannot connect to {address}: {error}"))
         })?;
-        let opening = Link::open(stream, &hello, self.settings.frame_bytes_max());
+        let host = address.rsplit_once(':').map_or("", |(host, _)| host.trim_matches(['[', ']']));
+        let opening = Link::open(stream, host, &hello, &self.settings);
         within(self.settings.patience(), opening).await
     }
 }

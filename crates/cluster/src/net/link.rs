@@ -1,5 +1,5 @@
 //! One connection between members: eight bytes that name the protocol, then frames of postcard,
-//! each behind its length.
+//! each behind its length. All of it may be inside TLS.
 
 use std::io::{self, ErrorKind};
 use std::time::Duration;
@@ -11,7 +11,10 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio_util::codec::{FramedRead, FramedWrite, LengthDelimitedCodec};
 
+use super::frames::{Budget, Frames};
 use super::messages::{Hello, Reply};
+use super::tls::Handshake;
+use crate::settings::Settings;
 
 /// The last two bytes are the version of the protocol.
 const MAGIC: &[u8; 8] = b"zoolet\0\x01";
@@ -19,6 +22,7 @@ const MAGIC: &[u8; 8] = b"zoolet\0\x01";
 const APACHE_GREETING: &[u8; 7] = b"\xff\xff\xff\xff\xff\xff\0";
 /// And on the quorum port: the packet FOLLOWERINFO or OBSERVERINFO.
 const APACHE_PACKETS: [&[u8; 4]; 2] = [b"\0\0\0\x0b", b"\0\0\0\x10"];
+const TLS_HANDSHAKE: u8 = 0x16;
 const HELLO_BYTES_MAX: usize = 4096;
 
 pub(crate) struct Link {
@@ -26,24 +30,46 @@ pub(crate) struct Link {
     pub sender: Sender,
 }
 
-pub(crate) struct Receiver(
-    FramedRead<Box<dyn AsyncRead + Send + Sync + Unpin>, LengthDelimitedCodec>,
-);
-pub(crate) struct Sender(
-    FramedWrite<Box<dyn AsyncWrite + Send + Sync + Unpin>, LengthDelimitedCodec>,
-);
+pub(crate) struct Receiver(FramedRead<Input, Frames>);
+pub(crate) struct Sender(FramedWrite<Output, LengthDelimitedCodec>);
+
+type Input = Box<dyn AsyncRead + Send + Sync + Unpin>;
+type Output = Box<dyn AsyncWrite + Send + Sync + Unpin>;
 
 impl Link {
-    pub async fn open(stream: TcpStream, hello: &Hello, bytes_max: usize) -> io::Result<Self> {
-        let mut link = Self::over(stream, bytes_max)?;
+    /// `host` is the name or the address that was dialled.
+    pub async fn open(
+        stream: TcpStream,
+        host: &str,
+        hello: &Hello,
+        settings: &Settings,
+    ) -> io::Result<Self> {
+        stream.set_nodelay(true)?;
+        let mut link = match settings.tls.as_ref().filter(|tls| tls.is_dialled()) {
+            Some(tls) => Self::secure(tls.connect(stream, host)).await?,
+            None => Self::plain(stream),
+        };
+        link.allow(settings.frame_bytes_max(), None);
         link.sender.0.write_buffer_mut().extend_from_slice(MAGIC);
         link.sender.send(hello).await?;
         Ok(link)
     }
 
     /// An error says who has connected instead of a member. `None` if that one has said nothing.
-    pub async fn accept(stream: TcpStream, bytes_max: usize) -> io::Result<Option<(Self, Hello)>> {
-        let (mut link, mut magic) = (Self::over(stream, HELLO_BYTES_MAX)?, [0; MAGIC.len()]);
+    pub async fn accept(
+        stream: TcpStream,
+        settings: &Settings,
+        member_hosts: impl FnOnce() -> Vec<String>,
+        budget: &Budget,
+    ) -> io::Result<Option<(Self, Hello)>> {
+        stream.set_nodelay(true)?;
+        let mut magic = [0; MAGIC.len()];
+        stream.peek(&mut magic[..1]).await?;
+        let tls = settings.tls.as_ref().filter(|_| magic[0] == TLS_HANDSHAKE);
+        let mut link = match tls {
+            Some(tls) => Self::secure(tls.accept(stream, member_hosts())).await?,
+            None => Self::plain(stream),
+        };
         if link.receiver.0.get_mut().read_exact(&mut magic).await.is_err() {
             return Ok(None);
         }
@@ -51,20 +77,39 @@ impl Link {
             _ = link.sender.0.get_mut().shutdown().await;
             return Err(io::Error::other(describe_stranger(magic)));
         }
-        let hello = link.receiver.receive().await?;
-        link.receiver.0.decoder_mut().set_max_frame_length(bytes_max);
-        link.sender.0.encoder_mut().set_max_frame_length(bytes_max);
+        let hello: Hello = link.receiver.receive().await?;
+        if tls.is_none() && settings.tls.as_ref().is_some_and(|tls| tls.is_required()) {
+            let why = format!("member {} has sslQuorum set, and takes only TLS", settings.id);
+            _ = link.sender.refuse(&why).await;
+            return Err(io::Error::other(why));
+        }
+        link.allow(settings.frame_bytes_max(), Some(budget));
         Ok(Some((link, hello)))
     }
 
-    fn over(stream: TcpStream, bytes_max: usize) -> io::Result<Self> {
-        stream.set_nodelay(true)?;
+    fn plain(stream: TcpStream) -> Self {
         let (input, output) = stream.into_split();
-        let codec = || LengthDelimitedCodec::builder().max_frame_length(bytes_max).new_codec();
-        Ok(Self {
-            receiver: Receiver(FramedRead::new(Box::new(input), codec())),
-            sender: Sender(FramedWrite::new(Box::new(output), codec())),
-        })
+        Self::over(Box::new(input), Box::new(output))
+    }
+
+    async fn secure(handshake: Handshake<'_>) -> io::Result<Self> {
+        let failure =
+            |error: io::Error| io::Error::new(error.kind(), format!("TLS has failed: {error}"));
+        let (input, output) = tokio::io::split(handshake.await.map_err(failure)?);
+        Ok(Self::over(Box::new(input), Box::new(output)))
+    }
+
+    fn over(input: Input, output: Output) -> Self {
+        Self {
+            receiver: Receiver(FramedRead::new(input, Frames::new(HELLO_BYTES_MAX, None))),
+            sender: Sender(FramedWrite::new(output, LengthDelimitedCodec::new())),
+        }
+    }
+
+    /// Allows frames that are larger than a hello.
+    fn allow(&mut self, bytes_max: usize, budget: Option<&Budget>) {
+        *self.receiver.0.decoder_mut() = Frames::new(bytes_max, budget);
+        self.sender.0.encoder_mut().set_max_frame_length(bytes_max);
     }
 }
 
@@ -118,7 +163,7 @@ fn describe_stranger(first_bytes: [u8; 8]) -> &'static str {
              Stop all members, and start all as zoolet or all as Apache"
         }
         [b'z', b'o', b'o', b'l', b'e', b't', ..] => "it is a zoolet with another protocol version",
-        [0x16, 0x03, ..] => "it speaks TLS, and sslQuorum is not set here",
+        [TLS_HANDSHAKE, 0x03, ..] => "it speaks TLS, and sslQuorum is not set here",
         _ => "it is no zoolet member; clients belong on the client port",
     }
 }

@@ -1,12 +1,16 @@
 //! Connections between members.
 
 mod dial;
+mod frames;
 mod link;
 mod messages;
 mod ports;
 mod raft_client;
+mod tls;
 
 pub(crate) use self::dial::Dialer;
+pub(crate) use self::frames::Budget;
 pub(crate) use self::link::{Link, Receiver, within};
 pub(crate) use self::messages::*;
 pub use self::ports::Ports;
+pub use self::tls::{Handshake, Stream, Tls};

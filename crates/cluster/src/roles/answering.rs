@@ -1,5 +1,6 @@
 //! Answering the connections of other members, whatever this one's role.
 
+use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::io::{self, ErrorKind, Write};
 use std::net::SocketAddr;
@@ -11,17 +12,21 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 use openraft::LogIdOptionExt;
 use openraft::raft::{AppendEntriesRequest, StreamAppendResult, VoteRequest};
+use parking_lot::Mutex;
 use tokio::net::TcpStream;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, oneshot};
 use tokio::time::Instant;
 use zoolet_state::MEMBERS_MAX;
 
 use crate::machine::{Contents, RaftSnapshot, SnapshotData};
 use crate::member::{Member, NewFollower};
-use crate::net::{Hello, Link, Ports, Purpose, Receiver, SnapshotPart, within};
+use crate::net::{Budget, Hello, Link, Ports, Purpose, Receiver, SnapshotPart, within};
 use crate::types::{Address, MemberId, Types, Vote};
 
 const CONNECTIONS_MAX: usize = 256;
+/// Of the connections that have sent no hello yet, the oldest makes way for a new one. So idle
+/// strangers keep no member out.
+const UNNAMED_MAX: usize = 128;
 /// A leader with nothing to append connects again when it has something.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 /// No log gets this far, and counting on from here could overflow.
@@ -30,19 +35,28 @@ const COUNT_MAX: u64 = u64::MAX / 2;
 /// Listens at this member's address, also when a reconfig changes that.
 pub(crate) async fn answer_peers(member: &Arc<Member>, mut ports: Ports) -> Infallible {
     let (room, mut applied) = (Arc::new(Semaphore::new(CONNECTIONS_MAX)), member.applied.clone());
-    let welcome = |stream, peer: SocketAddr| match Arc::clone(&room).try_acquire_owned() {
-        Ok(permit) => {
-            let member = Arc::clone(member);
-            tokio::spawn(async move {
-                if let Err(error) = answer(&member, stream).await {
-                    note_failure(&member, peer, &error);
-                }
-                drop(permit);
-            });
+    let budget = Budget::new(member.settings.frame_bytes_max());
+    let unnamed = Mutex::new(VecDeque::<oneshot::Sender<()>>::new());
+    let welcome = |stream, peer: SocketAddr| {
+        let (place, displaced) = oneshot::channel();
+        let mut unnamed = unnamed.lock();
+        unnamed.retain(|place| !place.is_closed());
+        if unnamed.len() >= UNNAMED_MAX {
+            unnamed.pop_front();
         }
-        Err(_) => member.warn_once(format!(
-            "the port between members has {CONNECTIONS_MAX} connections, which is the limit"
-        )),
+        unnamed.push_back(place);
+        let (member, room, budget) = (Arc::clone(member), Arc::clone(&room), budget.clone());
+        tokio::spawn(async move {
+            let answering = async {
+                match greet(&member, stream, &budget, displaced).await? {
+                    Some((link, hello)) => answer(&member, link, hello, &room).await,
+                    None => Ok(()),
+                }
+            };
+            if let Err(error) = answering.await {
+                note_failure(&member, peer, &error);
+            }
+        });
     };
     let own_address = || member.host.membership().1.peer_addresses.swap_remove(0);
     loop {
@@ -63,10 +77,34 @@ fn note_failure(member: &Member, peer: SocketAddr, error: &io::Error) {
     }
 }
 
-async fn answer(member: &Arc<Member>, stream: TcpStream) -> io::Result<()> {
-    let (patience, bytes_max) = (member.settings.patience(), member.settings.frame_bytes_max());
-    let Some((mut link, hello)) = within(patience, Link::accept(stream, bytes_max)).await? else {
-        return Ok(());
+async fn greet(
+    member: &Member,
+    stream: TcpStream,
+    budget: &Budget,
+    displaced: oneshot::Receiver<()>,
+) -> io::Result<Option<(Link, Hello)>> {
+    let hosts = || {
+        let lines = member.host.membership().0.servers.into_values();
+        lines.flat_map(|line| line.peer_addresses).map(|address| address.host).collect()
+    };
+    let greeting = Link::accept(stream, &member.settings, hosts, budget);
+    tokio::select! {
+        biased;
+        greeted = within(member.settings.patience(), greeting) => greeted,
+        _ = displaced => Err(io::Error::other(format!("{UNNAMED_MAX} others wait to say who they are"))),
+    }
+}
+
+async fn answer(
+    member: &Arc<Member>,
+    mut link: Link,
+    hello: Hello,
+    room: &Semaphore,
+) -> io::Result<()> {
+    let Ok(_place) = room.try_acquire() else {
+        let why = format!("there are {CONNECTIONS_MAX} connections already, which is the limit");
+        _ = link.sender.refuse(&why).await;
+        return Err(io::Error::other(why));
     };
     if let Some(why) = stranger(member, &hello) {
         _ = link.sender.refuse(&why).await;

@@ -5,9 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
-use std::io;
 use std::pin::pin;
 use std::time::Duration;
+use std::{fs, io};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -78,7 +78,12 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
     let (mut pause, mut election_time) = (POLL_PAUSE.0, ELECTION_TIME.0);
     let (mut is_news, mut is_read_only, mut could_win_since) = (true, false, None);
     let mut explained = String::new();
+    let initialize_file = &member.settings.initialize_file;
     loop {
+        if is_news && member.identity.floor().is_some() {
+            // It must not count again after the data is lost.
+            _ = fs::remove_file(initialize_file);
+        }
         let (poll, silent) = tokio::select! {
             answers = poll(member, is_news, since.elapsed()) => answers,
             () = member.news.notified(), if !is_news => continue,
@@ -94,7 +99,13 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
                 continue;
             }
         }
+        let waits_for_data = poll.is_unfounded()
+            && poll.own().floor.is_none()
+            && !member.settings.founds_when_empty
+            && member.imported().zxid == 0
+            && !initialize_file.exists();
         if poll.own().floor.is_none()
+            && !waits_for_data
             && let Some(floor) = poll.floor()
         {
             member.identity.set_floor(floor).await?;
@@ -125,7 +136,7 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
         {
             member.host.take_role(Role::ReadOnly, member.settings.id);
         }
-        let explanation = explain(&poll, &silent);
+        let explanation = explain(&poll, &silent, waits_for_data);
         if since.elapsed() > QUIET && explanation != explained {
             tracing::warn!("this member is not serving: {explanation}");
             explained = explanation;
@@ -187,11 +198,14 @@ async fn poll(
     (poll, silent)
 }
 
-fn explain(poll: &Poll, silent: &BTreeMap<MemberId, String>) -> String {
+fn explain(poll: &Poll, silent: &BTreeMap<MemberId, String>, waits_for_data: bool) -> String {
     let own = poll.own();
     let reason = if poll.statuses.values().any(|status| !status.is_looking) && own.floor.is_some() {
         "the others have a leader, which has not reached it. Do its settings list this member, \
          at an address that it can connect to?"
+    } else if waits_for_data {
+        "it has no data, and db.autocreate is false. To form a new ensemble, create a file named \
+         initialize in each dataDir."
     } else if poll.is_unfounded() && poll.has_quorum() && own.floor.is_none() {
         "the members' settings list different voters."
     } else if !poll.is_unfounded() && own.floor.is_none() {

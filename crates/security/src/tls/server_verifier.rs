@@ -1,14 +1,13 @@
 //! A client's check of the server's certificate.
 
-use der::oid::db::rfc5280::ID_CE_SUBJECT_ALT_NAME;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::client::verify_server_cert_signed_by_trust_anchor;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, DigitallySignedStruct, Error, SignatureScheme};
+use rustls::{DigitallySignedStruct, Error, SignatureScheme};
 
-use super::subject::common_name;
-use super::trust::{Trust, parse};
+use super::hosts::verify_host;
+use super::trust::Trust;
 
 #[derive(Debug)]
 pub(super) struct ServerVerifier {
@@ -56,19 +55,5 @@ impl ServerCertVerifier for ServerVerifier {
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         self.trust.algorithms.supported_schemes()
-    }
-}
-
-/// As in Java, the common name counts in a certificate that has no alternative names.
-fn verify_host(leaf: &CertificateDer<'_>, host: &ServerName<'_>) -> Result<(), Error> {
-    let certificate = parse(leaf)?;
-    if certificate.extension(ID_CE_SUBJECT_ALT_NAME).is_some() {
-        return verify_server_name(&ParsedCertificate::try_from(leaf)?, host);
-    }
-    match (host, common_name(certificate.signed.subject)) {
-        (ServerName::DnsName(host), Some(name)) if name.eq_ignore_ascii_case(host.as_ref()) => {
-            Ok(())
-        }
-        _ => Err(CertificateError::NotValidForName.into()),
     }
 }

@@ -32,18 +32,19 @@ pub(super) fn server_config(
     let provider = provider(config)?;
     let versions = protocol_versions(&config.protocols)?;
 
-    let key = stores::open("ssl.keyStore", &config.key_store, if_cut_short, |store| {
+    let key = stores::open(&config.key("keyStore"), &config.key_store, if_cut_short, |store| {
         let key = certified_key(store, &provider)?;
         let suits = |suite: &SupportedCipherSuite| {
             versions.contains(&suite.version())
                 && suite.usable_for_signature_algorithm(key.key.algorithm())
         };
         if !provider.cipher_suites.iter().any(suits) {
-            return Err("none of ssl.ciphersuites works with this key and these protocols".into());
+            let suites = config.key("ciphersuites");
+            return Err(format!("none of {suites} works with this key and these protocols").into());
         }
         Ok(key)
     })?;
-    let no_key = || SecurityError("ssl.keyStore.location must be set: TLS needs a key".into());
+    let no_key = || SecurityError(config.key("keyStore.location must be set: TLS needs a key"));
     let key = key.ok_or_else(no_key)?;
     let verifier = match config.client_auth {
         ClientAuth::None => WebPkiClientVerifier::no_client_auth(),
@@ -53,35 +54,41 @@ pub(super) fn server_config(
             if trust.subjects.is_empty() {
                 let outcome =
                     if mandatory { "can connect by TLS" } else { "gets an x509 identity" };
-                tracing::warn!(
-                    "ssl.trustStore.location gives no trusted certificate, so no client {outcome}"
-                );
+                let store = config.key("trustStore.location");
+                tracing::warn!("{store} gives no trusted certificate, so no client {outcome}");
             }
             Arc::new(ClientVerifier::new(trust, mandatory, &provider))
         }
     };
     Ok(ServerConfig::builder_with_provider(provider)
         .with_protocol_versions(&versions)
-        .map_err(|error| SecurityError(format!("ssl.enabledProtocols: {error}")))?
+        .map_err(|error| SecurityError(format!("{}: {error}", config.key("enabledProtocols"))))?
         .with_client_cert_verifier(verifier)
         .with_cert_resolver(Arc::new(SingleCertAndKey::from(key))))
 }
 
 /// The same for a client, which needs a trust store and may do without a key.
 pub fn client_config(config: &TlsConfig, checks_host: bool) -> Result<ClientConfig, SecurityError> {
+    read_client_config(config, checks_host, IfCutShort::UseWhatIsThere)
+}
+
+pub(super) fn read_client_config(
+    config: &TlsConfig,
+    checks_host: bool,
+    if_cut_short: IfCutShort,
+) -> Result<ClientConfig, SecurityError> {
     let provider = provider(config)?;
-    let trust = trust(config, IfCutShort::UseWhatIsThere, &provider)?;
+    let trust = trust(config, if_cut_short, &provider)?;
     if trust.subjects.is_empty() {
-        let advice = "ssl.trustStore.location must name a store with the server's authority in it";
-        return Err(SecurityError(advice.into()));
+        let advice = "trustStore.location must name a store with the server's authority in it";
+        return Err(SecurityError(config.key(advice)));
     }
-    let key =
-        stores::open("ssl.keyStore", &config.key_store, IfCutShort::UseWhatIsThere, |store| {
-            certified_key(store, &provider)
-        })?;
+    let key = stores::open(&config.key("keyStore"), &config.key_store, if_cut_short, |store| {
+        certified_key(store, &provider)
+    })?;
     let client = ClientConfig::builder_with_provider(provider)
         .with_protocol_versions(&protocol_versions(&config.protocols)?)
-        .map_err(|error| SecurityError(format!("ssl.enabledProtocols: {error}")))?
+        .map_err(|error| SecurityError(format!("{}: {error}", config.key("enabledProtocols"))))?
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(ServerVerifier { trust, checks_host }));
     Ok(match key {
@@ -99,7 +106,7 @@ pub fn peer_subject(connection: &ServerConnection) -> Option<String> {
 fn provider(config: &TlsConfig) -> Result<Arc<CryptoProvider>, SecurityError> {
     #[allow(deprecated, reason = "it lacks post-quantum key exchange, but builds anywhere")]
     let mut provider = ring::default_provider();
-    provider.cipher_suites = cipher_suites(&config.cipher_suites, provider.cipher_suites)?;
+    provider.cipher_suites = cipher_suites(config, provider.cipher_suites)?;
     Ok(Arc::new(provider))
 }
 
@@ -110,7 +117,7 @@ fn trust(
     provider: &CryptoProvider,
 ) -> Result<Trust, SecurityError> {
     let read = |store: Store| Trust::new(store.trusted(), provider);
-    let trust = stores::open("ssl.trustStore", &config.trust_store, if_cut_short, read)?;
+    let trust = stores::open(&config.key("trustStore"), &config.trust_store, if_cut_short, read)?;
     Ok(trust.unwrap_or_else(|| Trust::nobody(provider)))
 }
 
@@ -167,9 +174,10 @@ fn protocol_versions(
 }
 
 fn cipher_suites(
-    names: &[String],
+    config: &TlsConfig,
     supported: Vec<SupportedCipherSuite>,
 ) -> Result<Vec<SupportedCipherSuite>, SecurityError> {
+    let names = &config.cipher_suites;
     if names.is_empty() {
         return Ok(supported);
     }
@@ -185,7 +193,10 @@ fn cipher_suites(
     if chosen.is_empty() {
         let supported: Vec<_> = supported.iter().map(standard_name).collect();
         let supported = supported.join(", ");
-        return Err(SecurityError(format!("ssl.ciphersuites names none of {supported}")));
+        return Err(SecurityError(format!(
+            "{} names none of {supported}",
+            config.key("ciphersuites")
+        )));
     }
     Ok(chosen)
 }

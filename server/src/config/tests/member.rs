@@ -69,7 +69,7 @@ fn only_a_real_member_refuses_a_guard_that_it_cannot_give() {
         ("quorum.auth.serverRequireSASL=true", "did you mean quorum.auth.serverRequireSasl?"),
         ("sslQuorum=yes", "expected \"true\" or \"false\""),
         ("ssl.quorum.crl=true sslQuorum=true", "revocation"),
-        ("ssl.quorum.ocsp=true portUnification=true", "OCSP"),
+        ("ssl.quorum.ocsp=true sslQuorum=true", "OCSP"),
         ("ssl.quorum.context.supplier.class=a.B sslQuorum=true", "a Java class"),
         ("ssl.quorum.clientAuth=must sslQuorum=true", "expected \"none\""),
         (
@@ -96,6 +96,8 @@ fn a_member_warns_of_each_key_that_it_does_not_heed() {
         ("quorum.auth.enableSasl=true", "quorum.auth.enableSasl is ignored"),
         ("oraclePath=/oracle", "oraclePath is ignored"),
         ("observerMasterPort=2191", "observerMasterPort is ignored"),
+        ("portUnification=true", "portUnification has no effect"),
+        ("sslQuorum=true ssl.quorum.clientAuth=want", "show no certificate"),
         ("leaderServes=no", "leaderServes is ignored"),
         ("peerType=observer", "peerType is ignored"),
         ("server.1=a:1:2|b:1:2", "only the first is used"),
