@@ -19,7 +19,7 @@ final class Failure {
     private static final Pattern RUNTIME =
             Pattern.compile("(java|jdk|sun|com\\.sun|org\\.junit|org\\.opentest4j)\\..*");
     private static final Pattern LIBRARY = Pattern.compile(
-            "org\\.apache\\.(zookeeper|curator)\\..*|dev\\.zoolet\\.(Background|ControlClient|Controls|ZooletServer)");
+            "org\\.apache\\.(zookeeper|curator)\\..*|dev\\.zoolet\\.(Background|ControlClient|(Tree)?Controls|ZooletServer)");
     private static final List<String> ASSUMPTIONS =
             Arrays.asList("org.opentest4j.TestAbortedException", "org.junit.internal.AssumptionViolatedException");
 
