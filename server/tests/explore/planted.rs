@@ -191,6 +191,9 @@ fn a_retried_sequential_create() {
 fn a_lost_wake_up() {
     assert_clean(quick_explorer(), wait_for_a_job, || {
         let explorer = quick_explorer().skip(FaultKind::Expiry).skip(FaultKind::Disconnect);
+        // On a busy machine, a client with a short session gives a held request up, and looks again.
+        let explorer =
+            explorer.config(Config::default().set("minSessionTimeout", "20000").unwrap());
         let plan =
             find(explorer.hang_after(Duration::from_secs(4)), wait_for_a_job, FindingKind::Hang);
         assert!(plan.starts_with("hold "), "{plan}");
