@@ -29,6 +29,13 @@ pub(crate) enum FalseAlarm {
     UnsteadyEnd,
 }
 
+/// Why a failure is only what its fault must do to the test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Excuse {
+    PassedOn,
+    LostLock,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Coverage {
     /// The plans that have not been run.
@@ -36,7 +43,7 @@ pub(crate) struct Coverage {
     pub tried: usize,
     /// Those that an earlier search has run.
     resumed: usize,
-    pub allowed_errors: usize,
+    pub excuses: BTreeMap<Excuse, usize>,
     pub false_alarms: BTreeMap<FalseAlarm, usize>,
     points: PointCounts,
     /// The plans of the first pass that have not been run.
@@ -190,9 +197,12 @@ impl fmt::Display for Coverage {
             let points = plural(self.points.left_to_others, "point");
             writeln!(f, "Left to another test or shard: the likeliest faults at {points}.")?;
         }
-        if self.allowed_errors > 0 {
-            let runs = plural(self.allowed_errors, "run");
-            writeln!(f, "Allowed: {runs} that passed the error on.")?;
+        for (excuse, count) in &self.excuses {
+            let excuse = match excuse {
+                Excuse::PassedOn => "passed the error on",
+                Excuse::LostLock => "failed an assertion after a lock's holder had expired",
+            };
+            writeln!(f, "Allowed: {} that {excuse}.", plural(*count, "run"))?;
         }
         for (cause, count) in &self.false_alarms {
             let cause = match cause {

@@ -33,6 +33,8 @@ pub(crate) enum Verdict {
     /// It never came again.
     FailedOnce(Box<Finding>),
     FalseAlarm(FalseAlarm),
+    /// It did not come again at once, and can wait.
+    Postponed(Box<Record>),
 }
 
 pub(crate) struct Examination<'a> {
@@ -47,6 +49,8 @@ pub(crate) struct Examination<'a> {
     pub expects_false_alarm: bool,
     /// Whether another test has confirmed the same loss, with its real timing.
     pub is_confirmed_elsewhere: bool,
+    /// A failure that comes now and then takes many runs, which a plainer one may yet make needless.
+    pub may_postpone: bool,
 }
 
 impl Examination<'_> {
@@ -74,6 +78,9 @@ impl Examination<'_> {
         if must_be_steady(&record, kind) && !tally.is_steady() {
             return Ok(Some(Verdict::FalseAlarm(FalseAlarm::UnsteadyEnd)));
         }
+        if self.may_postpone && tally.failed == 1 {
+            return Ok(Some(Verdict::Postponed(Box::new(record))));
+        }
         let mut kind = if tally.failed == 1 { FindingKind::Flaky } else { kind };
         // A busy machine can upset a short session at any time.
         if (kind != FindingKind::Flaky || record.were_sessions_cut())
@@ -84,6 +91,7 @@ impl Examination<'_> {
                 let Some(real) = (self.run)(&plan)? else { return Ok(None) };
                 let (real_kind, is_judged) = (self.kind_of(&real), is_judged(&real));
                 tally.add(real_kind.is_some());
+                tally.excused += usize::from(self.is_excused(&real));
                 // Clients that race may take a path on which the fault does not fire.
                 tries -= usize::from(real.have_all_fired());
                 match real_kind {
@@ -108,7 +116,7 @@ impl Examination<'_> {
             }
         }
         // A test that fails now and then by itself must not have that blamed on a fault.
-        let controls = if tally.is_steady() { 1 } else { tally.controls_needed() };
+        let controls = if tally.is_sure() { 1 } else { tally.controls_needed() };
         for _ in 0..controls {
             if !(self.check_control)()? {
                 return Ok(None);
@@ -138,7 +146,8 @@ impl Examination<'_> {
     /// and whether it was a hang that more patience has cured.
     fn repeat(&self, mut last: Record, kind: FindingKind) -> Result<Option<(Record, Tally, bool)>> {
         let (started, mut tally) = (Instant::now(), Tally::ONCE);
-        let (mut plan, short_pause_ms) = (last.plan.unhurried(), last.plan.pause_ms);
+        let (mut plan, short_pause_ms) =
+            (last.plan_in_same_order().unhurried(), last.plan.pause_ms);
         let fewest = RUNS_FEWEST - usize::from(self.with_real_timing(&last, kind).is_some());
         loop {
             let run = if tally.failed == 1 { self.run_alone } else { self.run };
@@ -146,17 +155,18 @@ impl Examination<'_> {
             let has_failed = self.kind_of(&record) == Some(kind);
             let is_only_slow = tally.failed == 1 && was_only_slow(&last, &record);
             tally.add(has_failed);
+            tally.excused += usize::from(self.is_excused(&record));
             match has_failed {
                 true => last = record,
                 // It may be a race that needs the short pause.
                 false => plan.pause_ms = short_pause_ms,
             }
-            let (Tally { failed, runs }, time) = (tally, started.elapsed());
+            let (Tally { failed, runs, .. }, time) = (tally, started.elapsed());
             let is_clear = match failed {
                 _ if must_be_steady(&last, kind) && !has_failed => true,
-                1 => runs >= RUNS_IN_VAIN || is_only_slow,
+                1 => runs >= RUNS_IN_VAIN || is_only_slow || self.may_postpone,
                 _ if runs >= RUNS_ENOUGH => true,
-                _ if tally.is_steady() => runs >= fewest && time > QUICK,
+                _ if tally.is_sure() => failed >= fewest && time > QUICK,
                 _ => failed >= RUNS_FEWEST && time > SLOW,
             };
             if is_clear {
@@ -176,10 +186,14 @@ impl Examination<'_> {
         (plan != record.plan).then_some(plan)
     }
 
+    fn is_excused(&self, record: &Record) -> bool {
+        record.have_all_fired() && record.has_failed() && self.kind_of(record).is_none()
+    }
+
     /// `None` unless the run has met all its faults, and failed in a way that is reported.
     fn kind_of(&self, record: &Record) -> Option<FindingKind> {
         let kind = Symptom::of(record).filter(|_| record.have_all_fired())?.kind;
-        self.options.reports(kind).then_some(kind)
+        self.options.excuse(kind, record).is_none().then_some(kind)
     }
 }
 

@@ -158,7 +158,7 @@ impl Finding {
     fn story(&self) -> Vec<String> {
         let faults = self.record.plan.faults.iter().zip(self.firings());
         let told = faults.map(|(fault, firing)| one_line(&self.tell(fault, firing)));
-        let Tally { failed, runs } = self.tally;
+        let Tally { failed, runs, .. } = self.tally;
         let lingers = "Later replies were held up, so that the test lasted until then.";
         let is_clean = self.plan().faults.is_empty();
         told.chain(is_clean.then(|| "It takes no fault.".into()))

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use zoolet_trace::pattern::PathPattern;
 
+use crate::coverage::Excuse;
 use crate::plan::{FAULTS_MAX, FaultKind, Plan};
+use crate::record::Record;
 use crate::shard::Shard;
 use crate::symptom::FindingKind;
 
@@ -28,6 +30,7 @@ pub struct Options {
     pub faults_max: usize,
     pub repeats: usize,
     pub allows_errors: bool,
+    pub allows_lost_locks: bool,
     pub is_fail_fast: bool,
     pub hang_after: Option<Duration>,
     pub pause: Option<Duration>,
@@ -47,6 +50,7 @@ impl Default for Options {
             faults_max: 2,
             repeats: 1,
             allows_errors: false,
+            allows_lost_locks: false,
             is_fail_fast: false,
             hang_after: None,
             pause: None,
@@ -82,7 +86,14 @@ impl Options {
         !self.skipped.contains(&kind)
     }
 
-    pub(crate) fn reports(&self, kind: FindingKind) -> bool {
-        !self.allows_errors || kind != FindingKind::PassedOn
+    /// Why a run that has failed in this way is no finding, if it is none.
+    pub(crate) fn excuse(&self, kind: FindingKind, record: &Record) -> Option<Excuse> {
+        match kind {
+            FindingKind::PassedOn => self.allows_errors.then_some(Excuse::PassedOn),
+            FindingKind::WrongResult if self.allows_lost_locks => {
+                record.has_counted_on_lost_lock().then_some(Excuse::LostLock)
+            }
+            _ => None,
+        }
     }
 }

@@ -21,6 +21,9 @@ use crate::record::Record;
 use crate::survey::{Context, Point, points_of};
 
 const WAIT_MAX: Duration = Duration::from_secs(2);
+/// The first pass has one fault at no more points of one shape. Threads that share a session mix
+/// their messages, so that each of their repeats has new neighbours.
+const FIRST_PASS_POINTS_ALIKE: usize = 3;
 
 /// How many messages became points, and what became of the others.
 #[derive(Clone, Copy, Debug, Default)]
@@ -104,6 +107,7 @@ impl Planner {
         let first_paths: HashSet<_> = first.steps.iter().map(|step| &step.path).collect();
         let points;
         (points, self.points) = self.new_points(second);
+        let mut in_first_pass = HashMap::<_, Vec<Site>>::default();
         for (number, point) in points.iter().enumerate() {
             // Tests may differ only in a number, so a path that does not vary is taken as it is.
             let name = |step: &Step| match first_paths.contains(&step.path) {
@@ -113,25 +117,46 @@ impl Planner {
             let messages = point.messages.map(|step| step.map(name).map(Arc::new));
             let plans = self.plans_at(point, second);
             let Some(likeliest) = plans.iter().map(|((.., rank), _)| *rank).min() else { continue };
-            let first_pass_before = self.queue.first_pass;
+            let (first_pass_before, mut has_repeat) = (self.queue.first_pass, false);
             for ((kind, when, own_rank), (mut rank, plan)) in plans {
                 if self.options.shard.is_some_and(|shard| !shard.has_fault(&plan.faults[0])) {
                     continue;
                 }
                 let site = Site { messages: messages.clone(), kind, when };
                 let is_covered = ledger.is_covered(&site);
-                let is_first_pass = !is_covered && own_rank <= likeliest.max(ranks::FIRST_PASS);
+                let is_likely = !is_covered && own_rank <= likeliest.max(ranks::FIRST_PASS);
+                let alike =
+                    in_first_pass.entry((Arc::clone(&point.shape), kind, when)).or_default();
+                let is_first_pass = is_likely && !self.is_repeat(&site, alike);
+                alike.extend(is_first_pass.then(|| site.clone()));
+                has_repeat |= is_likely && !is_first_pass;
                 rank += if is_covered { ranks::IF_COVERED } else { 0 };
                 let may_cost_close = point.is_closing || point.precedes_close && when == When::Idle;
                 let (point, site) = (Some(number), Some(site));
-                self.queue.push(Task { plan, rank, point, site, is_first_pass, may_cost_close });
+                let suspect = None;
+                self.queue.push(Task {
+                    plan,
+                    rank,
+                    point,
+                    site,
+                    is_first_pass,
+                    may_cost_close,
+                    suspect,
+                });
             }
             if self.queue.first_pass == first_pass_before {
-                self.points.left_to_others += 1;
+                self.points.left_to_others += usize::from(!has_repeat);
             } else if in_first_run.contains(&(Arc::clone(&point.shape), point.place)) {
                 self.steady_points.insert(number);
             }
         }
+    }
+
+    /// Whether the first pass has enough like it, such as the same fault in another session.
+    fn is_repeat(&self, site: &Site, alike: &[Site]) -> bool {
+        let repeats = self.options.repeats;
+        alike.len() >= repeats.saturating_mul(FIRST_PASS_POINTS_ALIKE)
+            || alike.iter().filter(|it| *it == site).count() >= repeats
     }
 
     /// Those after the run's last fault that are neither skipped nor repeats.
@@ -177,7 +202,7 @@ impl Planner {
         };
         let uses = self.shape_uses.entry((Arc::clone(shape), earlier.is_empty())).or_default();
         let base = per_fault * earlier.len() + ranks::PER_REPEAT * (*uses).min(4) + slowness;
-        *uses += 1;
+        *uses += usize::from(!step.is_refused);
 
         let has_acquired = step.class.is_ordinary()
             && !point.is_closing
@@ -188,10 +213,12 @@ impl Planner {
         let faults = faults.chain(ranks::WHILE_IDLE.iter().filter(|_| context.is_idle));
         let is_done = (point.messages[2].is_none() || point.precedes_close)
             && record.remains.ends_with_nothing(step.session);
-        let is_outage_an_expiry = record.sessions.len() == 1 && !record.remains.has_containers;
         let plan_with = |&(kind, when, mut rank): &Ranked| {
+            // With no container to reap, an outage is only each session's expiry. And to lose the
+            // reply to a write that has changed nothing is to lose the write.
             if is_done && when == When::Idle && kind.outlasts_timeout()
-                || is_outage_an_expiry && kind == FaultKind::Outage
+                || kind == FaultKind::Outage && !record.remains.has_containers
+                || when == When::After && step.is_refused
             {
                 rank += ranks::IF_NOTHING_AT_STAKE;
             }

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use zoolet_protocol::{OpCode, SessionId};
+use zoolet_protocol::{ErrorCode, OpCode, SessionId};
 use zoolet_state::is_write;
 use zoolet_trace::pattern::{Message, PathPattern, family_of, inner_operations};
+use zoolet_trace::{Event, EventKind};
 
 /// A longer path is cut, so that its glob stays within the limit on globs.
 const PATH_BYTES_MAX: usize = 500;
@@ -67,6 +68,8 @@ pub struct Step {
     pub time: Duration,
     /// How many ephemeral nodes and lasting watches its session has made before it.
     pub acquisitions: usize,
+    /// Whether it is a write that got an error, and so has changed nothing.
+    pub is_refused: bool,
 }
 
 impl Step {
@@ -90,7 +93,28 @@ impl Step {
         let path = path.filter(|path| path.starts_with('/'));
         let path = path.map(|path| path[..path.floor_char_boundary(PATH_BYTES_MAX)].into());
         let class = Class::of(op)?;
-        Some(Self { server, is_in_ensemble, session, op, class, path, time, acquisitions: 0 })
+        let (acquisitions, is_refused) = (0, false);
+        Some(Self {
+            server,
+            is_in_ensemble,
+            session,
+            op,
+            class,
+            path,
+            time,
+            acquisitions,
+            is_refused,
+        })
+    }
+
+    /// To be called with the events between this message and the next.
+    pub fn note(&mut self, event: &Event<'_>) {
+        if let EventKind::Request(call) = event.kind
+            && (self.class, self.session) == (Class::Write, event.session)
+            && family_of(call.op).name() == Some(self.op)
+        {
+            self.is_refused = call.result.is_some_and(|result| result != ErrorCode::OK);
+        }
     }
 
     /// Whether this is another session's request, and the order of the two may matter.
@@ -216,7 +240,8 @@ mod tests {
     fn create(session: i64, path: &str) -> Step {
         let (session, path) = (SessionId(session), Some(path.into()));
         let (op, class, time) = ("create", Class::Write, Duration::ZERO);
-        Step { server: 0, is_in_ensemble: false, session, op, class, path, time, acquisitions: 0 }
+        let (server, is_in_ensemble, acquisitions, is_refused) = (0, false, 0, false);
+        Step { server, is_in_ensemble, session, op, class, path, time, acquisitions, is_refused }
     }
 
     #[test]

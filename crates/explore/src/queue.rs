@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use crate::ledger::Site;
 use crate::plan::{Plan, PlannedFault};
+use crate::record::Record;
 
 /// Plans past this many are counted, and not kept.
 const PLANS_MAX: usize = 100_000;
@@ -20,6 +21,8 @@ pub(crate) struct Task {
     pub is_first_pass: bool,
     /// Whether its fault comes when all that is left for the client to do is to close.
     pub may_cost_close: bool,
+    /// Its run, if that has failed and the closer look has been put off.
+    pub suspect: Option<Box<Record>>,
 }
 
 #[derive(Default)]

@@ -6,7 +6,7 @@ use zoolet_check::{Finding as Check, Level};
 use zoolet_protocol::SessionId;
 use zoolet_trace::JournalEntry;
 
-use crate::plan::{Plan, whole_ms};
+use crate::plan::{FaultKind, Plan, whole_ms};
 use crate::point::{Class, Step};
 use crate::remains::{ItemKind, Remains};
 use crate::thrown::Thrown;
@@ -55,6 +55,8 @@ pub struct Firing {
     pub has_played_out: bool,
     /// Whether a program has made a request of that server since.
     pub is_followed_by_request: bool,
+    /// How soon another session sent what may conflict with its message, if the fault lasted so long.
+    pub rival_gap: Option<Duration>,
 }
 
 /// One way in which a run has ended otherwise than the clean runs.
@@ -143,9 +145,30 @@ impl Record {
             && !self.steps.iter().skip(firing.index + 1).any(is_its_request)
     }
 
+    /// Whether an assertion has failed after an expiry had taken a lock from its holder, as it would
+    /// with any lock. If the holder has done wrong, the checker says so.
+    pub fn has_counted_on_lost_lock(&self) -> bool {
+        self.outcome.thrown.as_ref().is_some_and(|thrown| thrown.assertion)
+            && self.remains.has_lost_lock
+            && self.errors().next().is_none()
+    }
+
     /// Whether a client may have been granted less than the test's own server would grant.
     pub fn were_sessions_cut(&self) -> bool {
         self.plan.session_timeout_ms.is_some_and(|ms| whole_ms(self.longest_timeout) >= ms)
+    }
+
+    /// Its plan, with each disconnect made to last until the other client has moved, if one did
+    /// meanwhile. A pause alone would leave that to chance.
+    pub fn plan_in_same_order(&self) -> Plan {
+        let mut plan = self.plan.clone();
+        for (fault, firing) in plan.faults.iter_mut().zip(&self.firings) {
+            let gap = firing.as_ref().and_then(|firing| firing.rival_gap);
+            if fault.kind == FaultKind::Disconnect && fault.wait_ms.is_none() {
+                fault.wait_ms = gap.map(|gap| whole_ms(gap) + 1);
+            }
+        }
+        plan
     }
 
     /// Leaves only the faults that fired in the plan.

@@ -1,7 +1,9 @@
 //! What a run leaves standing, and what its faults have taken away: a fold over its trace.
 //!
-//! What a session has when it closes counts as standing, since that is how the program ended.
+//! What a session has when it closes counts as standing, since that is how the program ended, unless
+//! the program goes on to open another.
 
+use std::cmp;
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
@@ -42,6 +44,7 @@ struct Life {
     /// Whether the program has made a request on this connection.
     has_worked: bool,
     acquisitions: usize,
+    is_closed: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -56,6 +59,8 @@ pub struct Remains {
     /// These two tell a lock or an election, whose nodes are meant to be lost, from a registration.
     listed: HashSet<(SessionId, String)>,
     contested: HashSet<String>,
+    /// Whether a session has expired while it held a lock, or led an election.
+    pub(crate) has_lost_lock: bool,
     pub(crate) has_containers: bool,
     pub(crate) is_incomplete: bool,
 }
@@ -78,14 +83,23 @@ impl Remains {
         let (session, now) = (event.session, Instant::now());
         match event.kind {
             EventKind::Connect { result: Some(ErrorCode::OK), .. } => {
+                if !sessions.contains_key(&session) {
+                    let is_given_up = |item: &Item| {
+                        item.kind != ItemKind::Node
+                            && sessions.get(&item.session).is_some_and(|life| life.is_closed)
+                    };
+                    nodes.retain(|_, node| !is_given_up(node));
+                    watches.retain(|_, watch| !is_given_up(watch));
+                }
                 let life = self.life(session);
                 (life.connected, life.disconnected, life.has_worked) = (now, None, false);
             }
             EventKind::Disconnect => _ = self.life(session).disconnected.get_or_insert(now),
             EventKind::Expire => {
-                let nodes = nodes.extract_if(|_, it| it.is_of(session)).map(|(_, it)| it);
-                let watches = watches.extract_if(|_, it| it.is_of(session)).map(|(_, it)| it);
-                lost.extend(nodes.chain(watches).map(|item| Item { since: now, ..item }));
+                self.has_lost_lock |= self.holds_lock(session);
+                let nodes = self.nodes.extract_if(|_, it| it.is_of(session)).map(|(_, it)| it);
+                let watches = self.watches.extract_if(|_, it| it.is_of(session)).map(|(_, it)| it);
+                self.lost.extend(nodes.chain(watches).map(|item| Item { since: now, ..item }));
             }
             EventKind::WatchFired { path, fate, .. } if fate != Fate::Lost => {
                 fired.insert(path.into());
@@ -185,6 +199,7 @@ impl Remains {
 
     fn note_call(&mut self, session: SessionId, call: &Call<'_>) {
         use Request::*;
+        self.life(session).is_closed |= matches!(call.request, Some(CloseSession));
         let (Some(request), Some(path)) = (call.request, call.path) else { return };
         if is_built_in(path) {
             return;
@@ -197,7 +212,14 @@ impl Remains {
                 let kind = if mode.is_ephemeral() { ItemKind::Ephemeral } else { ItemKind::Node };
                 let node = Item { is_unacknowledged: is_lost, ..Item::new(kind, path, session) };
                 match call.result {
-                    Some(ErrorCode::OK) => self.add(node),
+                    Some(ErrorCode::OK) => {
+                        // A create that is sent again makes up for one that had no answer.
+                        let is_retried = |lost: &Item| {
+                            lost.is_unacknowledged && stem_of(&lost.path) == stem_of(path)
+                        };
+                        self.lost.retain(|lost| !is_retried(lost));
+                        self.add(node);
+                    }
                     Some(ErrorCode::NODE_EXISTS) if self.is_anothers(path, session) => {
                         self.contested.insert(path.into());
                     }
@@ -230,6 +252,17 @@ impl Remains {
         }
     }
 
+    /// Whether it knows that it has the first entry of a lock, or a node that others have wanted.
+    fn holds_lock(&self, session: SessionId) -> bool {
+        let mut first_entries = HashMap::<&str, &Item>::new();
+        for node in self.nodes.values().filter(|node| !self.is_meant_to_last(node)) {
+            let lock = if is_numbered(&node.path) { parent_of(&node.path) } else { &node.path };
+            let first = first_entries.entry(lock).or_insert(node);
+            *first = cmp::min_by_key(*first, node, |it| &it.path[stem_of(&it.path).len()..]);
+        }
+        first_entries.values().any(|node| node.session == session && !node.is_unacknowledged)
+    }
+
     fn is_anothers(&self, path: &str, session: SessionId) -> bool {
         self.nodes.get(path).is_some_and(|node| node.session != session)
     }
@@ -250,6 +283,7 @@ impl Remains {
             disconnected: None,
             has_worked: false,
             acquisitions: 0,
+            is_closed: false,
         })
     }
 }
@@ -275,6 +309,89 @@ fn parent_of(path: &str) -> &str {
     path::split(path).map_or("", |(parent, _)| parent)
 }
 
+/// The path without its sequence number, if it has one.
+fn stem_of(path: &str) -> &str {
+    if is_numbered(path) { &path[..path.len() - SEQUENCE_DIGITS] } else { path }
+}
+
 fn is_numbered(path: &str) -> bool {
     path.bytes().rev().take_while(u8::is_ascii_digit).count() >= SEQUENCE_DIGITS
+}
+
+#[cfg(test)]
+mod tests {
+    use zoolet_protocol::{ConnectRequest, Zxid};
+
+    use super::*;
+
+    fn note(remains: &mut Remains, session: i64, kind: EventKind<'_>) {
+        let (session, zxid, member, fault) = (SessionId(session), Zxid(0), None, None);
+        remains.note(&Event {
+            seq: 0,
+            time_ms: 0,
+            uptime_ms: 0,
+            session,
+            member,
+            zxid,
+            fault,
+            kind,
+        });
+    }
+
+    fn call(remains: &mut Remains, session: i64, request: &Request<'_>) {
+        let call = Call {
+            xid: 0,
+            op: request.op(),
+            request: Some(request),
+            is_in_multi: false,
+            path: request.path(),
+            result: Some(ErrorCode::OK),
+            request_bytes: 0,
+            reply_bytes: 0,
+            reply: Fate::Sent,
+            needs: None,
+            caller: None,
+        };
+        note(remains, session, EventKind::Request(call));
+    }
+
+    fn ephemeral(path: &str) -> Request<'_> {
+        let mode = CreateMode::EPHEMERAL;
+        Request::Create { path: Some(path.into()), data: None, acl: None, mode }
+    }
+
+    #[test]
+    fn only_its_holder_loses_a_lock() {
+        let mut remains = Remains::default();
+        for (session, entry) in [(1, "/lock/b-0000000001"), (2, "/lock/a-0000000002")] {
+            call(&mut remains, session, &ephemeral(entry));
+            let listing = Request::GetChildren { path: Some("/lock".into()), watch: false };
+            call(&mut remains, session, &listing);
+        }
+        call(&mut remains, 3, &ephemeral("/members/m-0000000000"));
+        let losses = [1, 2, 3].map(|session| {
+            let mut remains = remains.clone();
+            note(&mut remains, session, EventKind::Expire);
+            remains.has_lost_lock
+        });
+        assert_eq!(losses, [true, false, false]);
+    }
+
+    #[test]
+    fn a_program_that_closes_its_session_and_opens_another_has_given_its_nodes_up() {
+        let mut remains = Remains::default();
+        call(&mut remains, 1, &ephemeral("/closed"));
+        call(&mut remains, 2, &ephemeral("/open"));
+        call(&mut remains, 1, &Request::CloseSession);
+        assert_eq!(remains.standing().count(), 2);
+        let connect = EventKind::Connect {
+            handshake: &ConnectRequest::default(),
+            peer: ([127, 0, 0, 1], 1).into(),
+            result: Some(ErrorCode::OK),
+            timeout_ms: 4000,
+            previous: None,
+        };
+        note(&mut remains, 3, connect);
+        assert_eq!(remains.standing().map(|it| &it.path).collect::<Vec<_>>(), ["/open"]);
+    }
 }

@@ -45,7 +45,9 @@ pub(crate) fn replay(
         has_fired = true;
         has_played_out |=
             record.has_failed() || record.has_passed() && record.have_all_played_out();
-        if let Some(symptom) = Symptom::of(&record).filter(|it| options.reports(it.kind)) {
+        if let Some(symptom) = Symptom::of(&record)
+            && options.excuse(symptom.kind, &record).is_none()
+        {
             let findings = vec![Finding::new(record, symptom.kind)];
             return Ok(Report::of_replay(plan, true, findings, started.elapsed()));
         }

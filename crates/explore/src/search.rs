@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex, RwLock};
 
 use crate::baseline::{Baseline, check_clean};
-use crate::coverage::{Coverage, Miss};
+use crate::coverage::{Coverage, Excuse, Miss};
 use crate::error::ExploreError;
 use crate::examination::{Examination, Verdict};
 use crate::finding::Finding;
@@ -230,8 +230,8 @@ struct Work<'a> {
 
 impl Work<'_> {
     fn run_plans(&self) {
-        while let Some(task) = self.take_task() {
-            let outcome = self.carry_out(&task);
+        while let Some(mut task) = self.take_task() {
+            let outcome = self.carry_out(&mut task);
             let mut state = self.search.state.lock();
             state.busy -= 1;
             match outcome {
@@ -306,8 +306,8 @@ impl Work<'_> {
         })
     }
 
-    /// Returns false if the turn ends first.
-    fn carry_out(&self, task: &Task) -> Result<bool> {
+    /// Returns false if the task must wait, as when the turn ends first.
+    fn carry_out(&self, task: &mut Task) -> Result<bool> {
         let (Search { test, state, options, .. }, ledger) = (self.search, self.turn.ledger);
         if let Some(sequels) = ledger.sequels_of(test, &task.plan) {
             let State { planner, coverage, .. } = &mut *state.lock();
@@ -316,7 +316,11 @@ impl Work<'_> {
             task.site.iter().for_each(|site| ledger.note_covered(site));
             return Ok(true);
         }
-        let Some(mut record) = self.run_until_it_fires(task)? else { return Ok(false) };
+        let record = match &task.suspect {
+            Some(suspect) => Some(Record::clone(suspect)),
+            None => self.run_until_it_fires(task)?,
+        };
+        let Some(mut record) = record else { return Ok(false) };
         let sequels = state.lock().planner.learn(&record);
         let result = Coverage::result_of(&record);
         state.lock().coverage.is_unchecked |= record.is_unchecked();
@@ -325,15 +329,17 @@ impl Work<'_> {
             matches!(result, Ok(()) | Err(Miss::EndedFirst)) && !record.is_unchecked();
         if let Some(symptom) = Symptom::of(&record).filter(|_| !record.firings.is_empty()) {
             // A close that is lost leaves the session's nodes until its timeout, whatever a program does.
-            let is_excused = options.allows_errors
+            let has_lost_close = options.allows_errors
                 && symptom.kind == FindingKind::WrongResult
                 && task.may_cost_close
                 && record.has_left_session_behind();
-            if options.reports(symptom.kind) && !is_excused {
-                let Some(is_failure) = self.add_failure(symptom, record)? else { return Ok(false) };
-                is_harmless &= !is_failure;
-            } else {
-                state.lock().coverage.allowed_errors += 1;
+            let excuse = options.excuse(symptom.kind, &record);
+            match excuse.or(has_lost_close.then_some(Excuse::PassedOn)) {
+                Some(excuse) => *state.lock().coverage.excuses.entry(excuse).or_default() += 1,
+                None => match self.add_failure(task, symptom, record)? {
+                    Some(is_failure) => is_harmless &= !is_failure,
+                    None => return Ok(false),
+                },
             }
         }
         if is_harmless {
@@ -369,8 +375,13 @@ impl Work<'_> {
     }
 
     /// Puts a failure in its group, and examines it unless the group has a finding. Gives false for a
-    /// false alarm, and `None` if the exploration is stopped before it can be told.
-    fn add_failure(&self, mut symptom: Symptom, suspect: Record) -> Result<Option<bool>> {
+    /// false alarm, and `None` if it cannot be told yet.
+    fn add_failure(
+        &self,
+        task: &mut Task,
+        mut symptom: Symptom,
+        suspect: Record,
+    ) -> Result<Option<bool>> {
         let mut state = self.search.state.lock();
         if state.groups.len() >= GROUPS_MAX && !state.groups.contains_key(&symptom) {
             symptom = symptom.without_detail();
@@ -395,6 +406,9 @@ impl Work<'_> {
             check_control: &|| self.check_control(),
             expects_false_alarm: group.has_false_alarm,
             is_confirmed_elsewhere: loss.as_ref().is_some_and(|loss| ledger.has_loss(loss)),
+            may_postpone: self.turn.bounds.ends_with_finding
+                && self.turn.bounds.first_pass.is_none()
+                && task.suspect.is_none(),
         };
         drop(state);
 
@@ -404,6 +418,10 @@ impl Work<'_> {
         group.is_first_being_examined = false;
         match verdict? {
             None => Ok(None),
+            Some(Verdict::Postponed(suspect)) => {
+                (task.suspect, task.rank) = (Some(suspect), usize::MAX);
+                Ok(None)
+            }
             Some(Verdict::FailedOnce(_)) if self.may_runs_interfere() => {
                 Err(ExploreError::RunsInterfere)
             }

@@ -7,13 +7,20 @@ const CONTROLS_MAX: usize = 60;
 pub(crate) struct Tally {
     pub failed: usize,
     pub runs: usize,
+    /// Those that an allowed failure has ended, before this one could come.
+    pub excused: usize,
 }
 
 impl Tally {
-    pub const ONCE: Self = Self { failed: 1, runs: 1 };
+    pub const ONCE: Self = Self { failed: 1, runs: 1, excused: 0 };
 
     pub fn is_steady(self) -> bool {
         self.failed == self.runs
+    }
+
+    /// Whether it has come in each run that got so far.
+    pub fn is_sure(self) -> bool {
+        self.failed > 1 && self.failed + self.excused == self.runs
     }
 
     /// In how many runs the failure comes with odds of about 19 to 1.

@@ -37,7 +37,7 @@ pub struct Thrown {
     /// Its class and base classes, and those of its explicit causes.
     types: Vec<String>,
     /// Whether it is a failed assertion.
-    assertion: bool,
+    pub(crate) assertion: bool,
     pub(crate) message: String,
     /// The innermost frame of the test's own code.
     pub(crate) at: Option<String>,

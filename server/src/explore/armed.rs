@@ -17,8 +17,6 @@ pub(super) struct ArmedFault {
     pub firing: Option<Firing>,
     /// Whether its client may not come back yet.
     pub is_barring: bool,
-    /// Whether another session has since sent what may conflict with its message.
-    pub has_met_rival: bool,
     /// Whether any handshake has come since.
     pub has_client_tried: bool,
     /// The sessions that have a reason to make a request, and have not yet: the others that have since
@@ -39,7 +37,6 @@ impl ArmedFault {
             planned: planned.clone(),
             firing: None,
             is_barring: false,
-            has_met_rival: false,
             has_client_tried: false,
             awaited: BTreeSet::new(),
             backoff: Duration::ZERO,
@@ -57,7 +54,9 @@ impl ArmedFault {
             return;
         }
         firing.is_followed_by_request |= step.class.is_ordinary();
-        self.has_met_rival |= step.conflicts_with(&firing.step);
+        if self.lifted.is_none() && step.conflicts_with(&firing.step) {
+            firing.rival_gap.get_or_insert(firing.instant.elapsed());
+        }
         if step.class == Class::Event && step.session != firing.step.session {
             self.awaited.insert(step.session);
         } else if step.class.is_ordinary() || step.class == Class::Close {
@@ -87,6 +86,10 @@ impl ArmedFault {
             (When::Idle, Some(how)) => Reaction::CutAfterwards(how),
             _ => Reaction::Act(Verdict::unruled(action, when == When::After)),
         }
+    }
+
+    pub fn has_met_rival(&self) -> bool {
+        self.firing.as_ref().is_some_and(|firing| firing.rival_gap.is_some())
     }
 
     pub fn victim(&self) -> Option<SessionId> {

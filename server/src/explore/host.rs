@@ -3,10 +3,10 @@
 //! Between runs, each server is as a clean run leaves it. At the start of one, it is put back to what
 //! the test's first run met.
 
-use std::collections::{BTreeMap, HashMap};
-use std::io;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
+use std::{io, mem};
 
 use parking_lot::Mutex;
 use zoolet_explore::{
@@ -17,7 +17,7 @@ use zoolet_explore::{
 use super::Explorer;
 use super::run::{Run, carry_out};
 use super::servers::Servers;
-use super::snapshot::{Snapshot, is_connected};
+use super::snapshot::{Snapshot, delete_paths, is_connected};
 use crate::engine::Core;
 use crate::{SessionId, SessionInfo};
 
@@ -43,6 +43,8 @@ pub struct Order<'a> {
     pub test: &'a str,
     /// Whether any fault is planned.
     pub has_faults: bool,
+    /// Whether a fault lasts for a session's timeout, for which the test's own may leave no room.
+    pub is_untimed: bool,
     /// Whether what the test shares must be made anew.
     pub must_renew: bool,
     /// How far the suite is.
@@ -67,6 +69,8 @@ pub struct Host {
     /// Those that have had their first run, and wait to be explored.
     tests: HashMap<String, Mutex<Setting>>,
     clients: Mutex<SharedClients>,
+    /// Those that were connected when the caller was told to renew before its next test.
+    before_renewal: Vec<SessionInfo>,
     progress: Mutex<Progress>,
 }
 
@@ -75,6 +79,8 @@ struct Setting {
     before: BTreeMap<usize, Snapshot>,
     /// As a clean run leaves them.
     after: BTreeMap<usize, Snapshot>,
+    /// The paths that a clean run has added. Its threads may add them again after it has ended.
+    additions: BTreeMap<usize, HashSet<String>>,
     can_renew: bool,
     /// The shared sessions that its latest run has used.
     used: Vec<SessionId>,
@@ -106,6 +112,7 @@ impl Host {
             suite: Suite::new(Options { jobs: Some(1), ..explorer.options.clone() })?,
             tests: HashMap::new(),
             clients: Mutex::default(),
+            before_renewal: Vec::new(),
             progress: Mutex::default(),
         })
     }
@@ -120,9 +127,11 @@ impl Host {
         if self.tests.len() >= TESTS_MAX {
             return Err(ExploreError::Invalid(format!("a suite has at most {TESTS_MAX} tests")));
         }
+        end_abandoned_sessions(&self.servers, &mem::take(&mut self.before_renewal));
         let setting = Setting {
             before: snapshots(&self.servers),
             after: BTreeMap::new(),
+            additions: BTreeMap::new(),
             can_renew,
             used: Vec::new(),
         };
@@ -151,7 +160,7 @@ impl Host {
         later: Option<usize>,
         caller: &dyn Caller,
     ) -> Result<Vec<Result<Report, ExploreError>>, ExploreError> {
-        let Self { servers, suite, tests, clients, progress } = self;
+        let Self { servers, suite, tests, clients, progress, .. } = self;
         let mut runners = Vec::new();
         for test in names {
             let unknown = || format!("{test:?} has had no first run that passed and used a server");
@@ -170,7 +179,11 @@ impl Host {
 
     /// Whether the caller should make the shared clients anew before it goes on. It is told once.
     pub fn take_need_to_renew(&mut self) -> bool {
-        std::mem::take(&mut self.clients.get_mut().health) != Health::Sound
+        let must_renew = mem::take(&mut self.clients.get_mut().health) != Health::Sound;
+        if must_renew {
+            self.before_renewal = connected_sessions(&self.servers);
+        }
+        must_renew
     }
 
     /// Of the tests so far.
@@ -234,13 +247,18 @@ impl OnStandingServers<'_> {
             return Ok(None);
         }
         let earlier = connected_sessions(servers);
-        let prepared = caller.prepare(Order { test, has_faults, must_renew, progress })?;
+        let is_untimed = plan.faults.iter().any(|fault| fault.kind.outlasts_timeout());
+        let prepared =
+            caller.prepare(Order { test, has_faults, is_untimed, must_renew, progress })?;
         let is_rebuilt = match prepared {
             Prepared::Ready { is_rebuilt } => is_rebuilt,
             Prepared::Ended(outcome) => {
                 return carry_out(servers, plan, &[], limits, |_| Ok(outcome));
             }
         };
+        if is_rebuilt {
+            end_abandoned_sessions(servers, &earlier);
+        }
         setting.return_to_start(servers, is_rebuilt, plan.pause());
         let shared = connected_sessions(servers);
         if must_renew {
@@ -315,6 +333,7 @@ impl Setting {
         let (running, mut may_react) = (servers.running(), false);
         self.before.retain(|number, _| running.contains_key(number));
         self.after.retain(|number, _| running.contains_key(number));
+        self.additions.retain(|number, _| running.contains_key(number));
         for (number, server) in running {
             match self.before.get(&number) {
                 Some(before) if !is_rebuilt && before.fits(&server) => {
@@ -322,7 +341,10 @@ impl Setting {
                 }
                 before => {
                     if let (Some(before), Some(after)) = (before, self.after.remove(&number)) {
-                        before.undo_additions(&after, &server);
+                        self.additions.insert(number, after.paths_added_since(before));
+                    }
+                    if let Some(additions) = self.additions.get(&number) {
+                        delete_paths(&server, additions);
                     }
                     self.before.insert(number, Snapshot::of(&server));
                 }
@@ -346,6 +368,17 @@ fn connected_sessions(servers: &Servers) -> Vec<SessionInfo> {
     let sessions = servers.running().into_values().flat_map(|server| server.sessions());
     let is_leftover = |id| servers.probe.lock().leftovers.contains(&id);
     sessions.filter(|session| session.address.is_some() && !is_leftover(session.id)).collect()
+}
+
+/// A tear-down may drop its client with no close, whose nodes would then be in the next run's way.
+fn end_abandoned_sessions(servers: &Servers, before_tear_down: &[SessionInfo]) {
+    for server in servers.running().into_values() {
+        let mut sessions = server.sessions();
+        sessions.retain(|it| {
+            it.address.is_none() && before_tear_down.iter().any(|old| old.id == it.id)
+        });
+        sessions.iter().for_each(|session| _ = server.expire(session.id));
+    }
 }
 
 /// Run after run may leave some, and later tests must still get in.

@@ -240,7 +240,7 @@ impl Injector<'_> {
     fn let_others_go_ahead(&self) {
         if let Some(wait_ms) = self.fault.wait_ms {
             let patience = Duration::from_millis(wait_ms) + PAUSES_MAX / 2 * self.plan.pause();
-            self.wait_until(patience, |_| self.probe.lock().faults[self.index].has_met_rival);
+            self.wait_until(patience, |_| self.probe.lock().faults[self.index].has_met_rival());
         }
         let end = Instant::now() + PAUSES_MAX * self.plan.pause();
         while Instant::now() < end {

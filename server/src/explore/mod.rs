@@ -131,6 +131,13 @@ impl Explorer {
         self
     }
 
+    /// Lets an assertion fail after an expiry has taken a lock from its holder, unless the checker has
+    /// an error. It is for tests that were written with no thought of faults.
+    pub fn allow_lost_locks(mut self) -> Self {
+        self.options.allows_lost_locks = true;
+        self
+    }
+
     /// Stops at the first wrong result or hang.
     pub fn fail_fast(mut self) -> Self {
         self.options.is_fail_fast = true;

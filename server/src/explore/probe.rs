@@ -159,6 +159,7 @@ impl Probe {
             }
             _ => {}
         }
+        self.steps.last_mut().into_iter().for_each(|step| step.note(event));
         self.remains.note(event);
         self.timelines.entry(server).or_default().note(event);
     }
@@ -249,6 +250,7 @@ impl Probe {
                     timeout: Duration::ZERO,
                     has_played_out: !kind.outlasts_timeout(),
                     is_followed_by_request: false,
+                    rival_gap: None,
                 });
                 self.requests = 0;
                 self.timelines.entry(step.server).or_default().note_fault(seq);

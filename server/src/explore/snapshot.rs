@@ -1,5 +1,7 @@
 //! Putting the tree of a server that outlives a run back, while the sessions that tests share live on.
 
+use std::collections::HashSet;
+
 use zoolet_explore::is_built_in;
 use zoolet_protocol::{OpCode, Request, SessionId, Zxid, path};
 use zoolet_state::{Change, Database, Node, NodeKind, Tree};
@@ -49,12 +51,17 @@ impl Snapshot {
         core.state().zxid() != before
     }
 
-    /// Deletes the nodes that a run had added by the time of `later`.
-    pub fn undo_additions(&self, later: &Self, server: &Controls) {
-        let is_added =
-            |path: &str, _: &Node| self.tree.get(path).is_none() && later.tree.get(path).is_some();
-        delete(&mut server.engine.lock(), is_added);
+    pub fn paths_added_since(&self, earlier: &Self) -> HashSet<String> {
+        let mut paths = HashSet::new();
+        self.tree.walk("/", |path, _| {
+            paths.extend(earlier.tree.get(path).is_none().then(|| path.to_owned()));
+        });
+        paths
     }
+}
+
+pub(super) fn delete_paths(server: &Controls, paths: &HashSet<String>) {
+    delete(&mut server.engine.lock(), |path, _| paths.contains(path));
 }
 
 pub(super) fn is_connected(core: &Core, session: SessionId) -> bool {

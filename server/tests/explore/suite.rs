@@ -1,5 +1,7 @@
 //! One scheduler for many tests, on servers and clients that outlive a run.
 
+use std::net::Shutdown;
+
 use serde_json::{Value, json};
 use zoolet_protocol::{CreateMode, ErrorCode};
 use zoolet_test_support::{Client, requests};
@@ -65,6 +67,7 @@ fn a_shared_session_expires_only_if_it_can_be_renewed() {
                 _ = shared.call(&zoolet_protocol::Request::CloseSession);
                 shared = connect(&server);
             }
+            assert_eq!(order["untimed"], order["faults"]);
             faulted_runs += usize::from(order["faults"] == true);
             let start = json!({"start": "t", "rebuilt": order["renew"]});
             order = adapter.run(start, || body(&mut shared));
@@ -107,6 +110,69 @@ fn likeliest_faults_come_first_and_shared_code_is_left_to_the_first_test() {
     assert_eq!(turns[..3], ["/a", "/b", "/a"]);
     assert_eq!(statuses(&verdicts), ["explored"; 3]);
     assert!(verdicts[1]["report"].to_string().contains("Left to another test"));
+}
+
+#[test]
+fn each_renewal_clears_what_the_test_has_added_and_its_old_client_has_left() {
+    let mut adapter = start(&[]);
+    let (_socket, server) = serve(&adapter.access, &[]);
+    let mut shared = connect(&server);
+    let body = |client: &mut Client| match client.call(&requests::create("/a", b"")) {
+        Ok(reply) => {
+            assert_eq!(reply.header.error, ErrorCode::OK);
+            json!({})
+        }
+        Err(_) => passed_on(),
+    };
+    adapter.run(json!({"start": "t", "renews": true}), || body(&mut shared));
+    let mut order = adapter.ask(json!({"explore": ["t"], "later": 0}));
+    while order["faults"] == false {
+        // The old client's threads are still at work, and it is dropped with no close.
+        shared.call(&requests::create("/a", b"")).unwrap();
+        shared.call(&requests::create_as("/a/lock", b"", CreateMode::EPHEMERAL)).unwrap();
+        shared.socket().shutdown(Shutdown::Write).unwrap();
+        assert!(shared.is_closed());
+        shared = connect(&server);
+        order = adapter.run(json!({"start": "t", "rebuilt": true}), || body(&mut shared));
+    }
+    assert_eq!(order["faults"], true, "{order}");
+}
+
+#[test]
+fn sessions_that_do_the_same_are_one_point_of_the_first_pass() {
+    let mut adapter = start(&[]);
+    let (_socket, server) = serve(&adapter.access, &[]);
+    let mut hit = Vec::new();
+    adapter.explore(&["/a", "/b"], |order| {
+        let failed = (0..3).position(|_| read(&server, order) == passed_on());
+        hit.extend(failed.map(|session| (order["run"].clone(), session)));
+        failed.map_or(json!({}), |_| passed_on())
+    });
+    let first_pass: Vec<_> = hit.iter().take_while(|(test, _)| test == "/a").collect();
+    assert!(first_pass.iter().all(|(_, session)| *session == 0), "{hit:?}");
+    assert!(hit.contains(&(json!("/a"), 2)), "the others come later: {hit:?}");
+}
+
+#[test]
+fn a_failure_that_does_not_come_again_at_once_waits_for_the_first_pass() {
+    let mut adapter = start(&[]);
+    let (_socket, server) = serve(&adapter.access, &[]);
+    let mut hit = Vec::new();
+    let verdicts = adapter.explore(&["writes", "/b"], |order| {
+        if order["run"] == "/b" {
+            return read(&server, order);
+        }
+        let mut client = connect(&server);
+        let is_lost = |path: &&str| client.call(&requests::set_data(path, b"")).is_err();
+        let Some(path) = ["/rare", "/plain"].into_iter().find(is_lost) else { return json!({}) };
+        hit.push(path);
+        match path == "/plain" || hit.len() == 1 {
+            true => json!({"failure": {"message": path}}),
+            false => passed_on(),
+        }
+    });
+    assert_eq!(hit[..3], ["/rare", "/rare", "/plain"]);
+    assert_eq!(statuses(&verdicts), ["found", "explored"]);
 }
 
 #[test]

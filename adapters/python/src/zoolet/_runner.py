@@ -32,6 +32,8 @@ class _Run:
     item: pytest.Item
     # Gives the rest of the line `start`, once the fixtures that tests share are up.
     details: Callable[[], Json]
+    # Whether it does without the test's own timeout, since its fault takes long.
+    is_untimed: bool = False
     undo: ExitStack = field(default_factory=ExitStack)
     # The rest of the line `end`.
     ending: Json = field(default_factory=dict)
@@ -62,7 +64,7 @@ class Runner:
                 self._explorer.ask({"end": item.nodeid, **ending})
         return result
 
-    def run_again(self, item: pytest.Function, details: Callable[[], Json]) -> None:
+    def run_again(self, item: pytest.Function, details: Callable[[], Json], untimed: bool) -> None:
         """Nothing is logged. pytest expects one run, and keeps its state on the item."""
         markers, properties = list(item.own_markers), list(item.user_properties)
         item._initrequest()
@@ -73,8 +75,9 @@ class Runner:
             vars(item).pop("_instance", None)
             item._obj = None
         item.stash[IS_REPEATED] = True
+        run = _Run(item, details, untimed)
         # The first run's warnings are shown. Those of hundreds would bury the report.
-        with warnings.catch_warnings(record=True), self._running(_Run(item, details)) as run:
+        with warnings.catch_warnings(record=True), self._running(run):
             try:
                 if self._run_phase(run, "setup") and self._run_phase(run, "call"):
                     self._settle(run)
@@ -211,7 +214,7 @@ class Runner:
 
     def _start_timer(self, run: _Run, func_only: bool) -> bool:
         settings = run.item.stash.get(TIMEOUT, None)
-        if not settings or settings.func_only != func_only:
+        if not settings or run.is_untimed or settings.func_only != func_only:
             return False
         self._timer = Timer(settings.timeout, self._time_out, [run, settings.timeout])
         self._timer.start()

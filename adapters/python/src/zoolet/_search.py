@@ -51,7 +51,7 @@ class Search:
             while "run" in answer:
                 show_progress(answer["progress"])
                 result, started = self.results[answer["run"]], monotonic()
-                self._run_again(result.item, answer["renew"])
+                self._run_again(result.item, answer)
                 result.main_report.duration += monotonic() - started
                 answer = self._explorer.latest_answer()
             self._take_verdicts(answer)
@@ -70,12 +70,12 @@ class Search:
         else:
             self._explorer.ask({"decline": test, "reason": "only test functions can be repeated"})
 
-    def _run_again(self, item: pytest.Item, must_renew: bool) -> None:
+    def _run_again(self, item: pytest.Item, order: Json) -> None:
         assert isinstance(item, pytest.Function)
-        self._shared.prepare_for(item, must_renew)
+        self._shared.prepare_for(item, order["renew"])
         self.leftovers.stop_if_many()
         item.stash[REPETITION] = lambda: self.runner.run_again(
-            item, lambda: self._shared.note_start(item)
+            item, lambda: self._shared.note_start(item), order["untimed"]
         )
         try:
             # Around this hook, plugins apply a test's warning filters, its timeout and more.

@@ -33,7 +33,7 @@ def add_options(parser: pytest.Parser) -> None:
     add(
         "--zoolet-deny-errors",
         action="store_true",
-        help="also fail a test that passes on the connection error that a fault has given it",
+        help="also fail a test that passes on a fault's connection error, or counts on a lost lock",
     )
     add(
         "--zoolet-flags",
@@ -68,9 +68,9 @@ class Settings:
         }
         if not given.zoolet_explore and (flags or as_flags(options) or given.zoolet_deny_errors):
             raise pytest.UsageError("the explorer's options need --zoolet-explore")
-        # An unchanged suite does not retry.
-        options["allow_errors"] = not given.zoolet_deny_errors and "--allow-errors" not in flags
-        self.explorer_flags = as_flags(options) + flags
+        # An unchanged suite does not retry, and counts on its locks.
+        allowed = [] if given.zoolet_deny_errors else ["--allow-errors", "--allow-lost-locks"]
+        self.explorer_flags = as_flags(options) + [it for it in allowed if it not in flags] + flags
         # What the command that runs a failed test again must repeat.
         self.check_options = _as_given(given, "zoolet_check", "zoolet_port")
         self.explore_options = _as_given(

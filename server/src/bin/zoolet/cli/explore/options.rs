@@ -31,6 +31,11 @@ pub struct ExploreOptions {
     #[arg(long)]
     allow_errors: bool,
 
+    /// Let an assertion fail after an expiry has taken a lock from its holder, unless the checker
+    /// has an error
+    #[arg(long)]
+    allow_lost_locks: bool,
+
     /// Stop at the first wrong result or hang
     #[arg(long)]
     fail_fast: bool,
@@ -131,6 +136,9 @@ impl ExploreOptions {
         explorer = self.resume.iter().fold(explorer, Explorer::resume);
         if self.allow_errors {
             explorer = explorer.allow_errors();
+        }
+        if self.allow_lost_locks {
+            explorer = explorer.allow_lost_locks();
         }
         if self.fail_fast {
             explorer = explorer.fail_fast();

@@ -17,8 +17,8 @@
 //! ```
 //!
 //! `renews` says that the adapter can make the test's shared clients anew, which `renew` asks for. A
-//! verdict has `test`, `status`, `exit`, `report` and perhaps `skipped`. An `{"error": "..."}` is the
-//! last answer.
+//! run that is `untimed` should not have the test's own timeout. A verdict has `test`, `status`, `exit`,
+//! `report` and perhaps `skipped`. An `{"error": "..."}` is the last answer.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, Read, Write};
@@ -212,12 +212,16 @@ impl Adapter {
 impl Caller for Adapter {
     fn prepare(
         &self,
-        Order { test, has_faults, must_renew, progress }: Order<'_>,
+        Order { test, has_faults, is_untimed, must_renew, progress }: Order<'_>,
     ) -> io::Result<Prepared> {
         let progress = self.describe(progress);
-        send(
-            &json!({"run": test, "faults": has_faults, "renew": must_renew, "progress": progress}),
-        )?;
+        send(&json!({
+            "run": test,
+            "faults": has_faults,
+            "untimed": is_untimed,
+            "renew": must_renew,
+            "progress": progress,
+        }))?;
         match self.lines.lock().recv() {
             Ok(Some(Line::Start { start, rebuilt, .. })) if start == test => {
                 Ok(Prepared::Ready { is_rebuilt: rebuilt })

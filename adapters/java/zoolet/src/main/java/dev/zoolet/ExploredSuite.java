@@ -84,8 +84,9 @@ final class ExploredSuite {
     private static List<String> flags() {
         Map<String, String> given = Switches.ofExplorer();
         given.remove("listen");
-        // An unchanged suite does not retry.
+        // An unchanged suite does not retry, and counts on its locks.
         given.putIfAbsent("allow-errors", "true");
+        given.putIfAbsent("allow-lost-locks", given.get("allow-errors"));
         List<String> flags = new ArrayList<>();
         given.forEach((name, value) -> {
             if (!value.equals("false")) {

@@ -82,7 +82,7 @@ final class ExploredTest<C extends EngineExecutionContext> {
                 if (suite != null) {
                     suite.showProgress(name, step.get("progress").getAsString(), isFirst);
                 }
-                step = repeat(asksToRenew(step), repeating);
+                step = repeat(step, repeating);
             }
             if (asksToRenew(step)) {
                 test.shared.tryToRenew();
@@ -95,16 +95,21 @@ final class ExploredTest<C extends EngineExecutionContext> {
     }
 
     /** Returns the explorer's next step. */
-    private JsonObject repeat(boolean renew, TestScope repeating) {
+    private JsonObject repeat(JsonObject order, TestScope repeating) {
         Outcome outcome = new Outcome();
         try {
-            start(outcome, renew);
+            start(outcome, asksToRenew(order));
             repeating.allow();
         } catch (Exception | AssertionError e) {
             outcome.note(e);
             return end(outcome);
         }
-        new Repetition<C>(outcome, () -> exploration.ask(Fields.of("settle", name))).run(test);
+        Repetition<C> repetition = new Repetition<>(outcome, () -> exploration.ask(Fields.of("settle", name)));
+        if (order.get("untimed").getAsBoolean()) {
+            Timeouts.without(() -> repetition.run(test));
+        } else {
+            repetition.run(test);
+        }
         return end(outcome);
     }
 
