@@ -37,6 +37,12 @@ pub(crate) struct Member {
     /// Only a member that is looking for a leader gives its vote.
     pub is_looking: AtomicBool,
     pub has_served: AtomicBool,
+    /// Whether it leads, and has a follower that does not serve yet.
+    pub has_straggler: AtomicBool,
+    /// The term in which it has found that another member must lead.
+    pub resigned_term: AtomicU64,
+    /// Where members are by a later log than its own. It needs them only until it has caught up.
+    pub told_addresses: watch::Sender<BTreeMap<MemberId, Address>>,
     /// The leader whose entries or heartbeat came last, and when.
     pub heard: watch::Sender<Option<(Vote, Instant)>>,
     /// Another member has started, or has lost its leader.
@@ -75,26 +81,34 @@ impl Member {
     }
 
     pub fn address_of(&self, id: MemberId) -> Address {
-        self.raft_membership().get_node(&id).cloned().unwrap_or_default()
+        let told = self.told_addresses.borrow().get(&id).cloned();
+        told.or_else(|| self.raft_membership().get_node(&id).cloned()).unwrap_or_default()
     }
 
-    /// Its own vote, if openraft takes it for the leader and no reconfig has taken its vote away.
+    /// openraft has no way to step down, so a member that may not lead only stops acting as one.
+    pub fn may_lead(&self) -> bool {
+        self.voters().contains(self.id()) && self.resigned_term.load(Relaxed) != self.store.term()
+    }
+
+    /// Its own vote, if openraft takes it for the leader and it may lead.
     pub fn leadership(&self) -> Option<Vote> {
-        let may_lead = self.raft.is_leader() && self.voters().contains(self.id());
-        self.store.vote().filter(|vote| may_lead && vote.leader_id.voted_for == self.id())
+        let leads = self.raft.is_leader() && self.may_lead();
+        self.store.vote().filter(|vote| leads && vote.leader_id.voted_for == self.id())
     }
 
     pub fn imported(&self) -> Imported {
-        self.directory.import().map_or_else(Imported::default, |it| Imported {
-            zxid: it.zxid.0,
-            epoch: it.epoch,
-            // A standalone server has no epoch, and an export has only what was applied.
-            is_from_voter: it.epoch > 0 && it.cluster.is_none(),
-        })
+        let import = self.directory.import();
+        import.map(|it| Imported { zxid: it.zxid.0, epoch: it.epoch }).unwrap_or_default()
     }
 
     pub fn status(&self) -> Status {
+        let address = |(id, node): (&MemberId, &Address)| match &**node {
+            "" => Some((*id, (self.dialer.configured_address(*id)?, false))),
+            _ => Some((*id, (node.clone(), true))),
+        };
         Status {
+            addresses: self.raft_membership().nodes().filter_map(address).collect(),
+            is_leading: self.leadership().is_some(),
             cluster: self.identity.cluster(),
             is_looking: self.is_looking.load(Relaxed),
             term: self.store.term(),

@@ -9,11 +9,11 @@ use openraft::{Config, SnapshotPolicy, StepDownPolicy};
 use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 use zoolet_state::{MEMBERS_MAX, Role};
-use zoolet_storage::MemberDirectory;
+use zoolet_storage::{MemberDirectory, StorageError};
 
 use crate::host::Host;
 use crate::identity::Identity;
-use crate::machine::{Machine, Snapshots};
+use crate::machine::{Applied, Machine, Snapshots};
 use crate::member::{Member, NewFollower, Raft};
 use crate::net::{Dialer, Ports};
 use crate::roles;
@@ -51,12 +51,15 @@ async fn start(
     host: Arc<dyn Host>,
     new_followers: mpsc::Sender<NewFollower>,
 ) -> io::Result<Member> {
-    let is_new = !directory.log_store().exists();
+    let is_new = !directory.has_log_store();
     let store = Store::open(&directory.log_store())?;
     if is_new {
         directory.sync_log_store_name().map_err(io::Error::other)?;
     }
     let identity = Identity::load(settings.id, &store)?;
+    if directory.has_imported() && identity.cluster().is_none() {
+        return Err(io::Error::other(StorageError::MemberLogMissing(directory.log_store())));
+    }
     let snapshots =
         Snapshots::new(Arc::clone(&directory), store.clone(), settings.frame_bytes_max());
     let machine = Machine::open(
@@ -66,6 +69,9 @@ async fn start(
         snapshots.clone(),
     )
     .await?;
+    if directory.has_imported() {
+        directory.withdraw_export().map_err(io::Error::other)?;
+    }
     let (applied, own_batches) = (machine.applied.subscribe(), Arc::clone(&machine.own_batches));
     let dialer = Dialer { settings: Arc::clone(&settings), identity: identity.clone() };
     let config = raft_config(&settings).into();
@@ -83,6 +89,9 @@ async fn start(
         own_batches,
         is_looking: true.into(),
         has_served: false.into(),
+        has_straggler: false.into(),
+        resigned_term: u64::MAX.into(),
+        told_addresses: watch::Sender::default(),
         heard: watch::Sender::default(),
         news: Default::default(),
         new_followers,
@@ -117,7 +126,9 @@ fn raft_config(settings: &Settings) -> Config {
 async fn take_snapshots(member: &Member) -> io::Result<Infallible> {
     let mut applied = member.applied.clone();
     loop {
-        if applied.borrow_and_update().is_snapshot_due {
+        // The log goes with a snapshot. A straggler would then need that one, and the next.
+        let Applied { is_snapshot_due, is_snapshot_overdue, .. } = *applied.borrow_and_update();
+        if is_snapshot_due && (is_snapshot_overdue || !member.has_straggler.load(Relaxed)) {
             member.raft.trigger().snapshot().await.map_err(io::Error::other)?;
         }
         _ = timeout(member.settings.ping_interval(), applied.changed()).await;
@@ -125,17 +136,17 @@ async fn take_snapshots(member: &Member) -> io::Result<Infallible> {
     }
 }
 
-/// Saves a snapshot for the next start, and one for Apache unless that could be out of date.
+/// Saves a snapshot for the next start, and one for Apache. That has all of the log, since this
+/// member may not know yet that a write in it has been acknowledged.
 async fn close(member: &Member) -> io::Result<()> {
-    let is_current = member.has_served.load(Relaxed) || member.directory.was_stopped_cleanly();
-    let Some(cluster) = member.identity.cluster().filter(|_| is_current) else { return Ok(()) };
-    let (host, directory) = (Arc::clone(&member.host), Arc::clone(&member.directory));
-    let saving = member.raft.with_state_machine(move |machine| {
-        Box::pin(async move {
-            machine.save_snapshot().await?;
-            let (image, epoch) = host.image();
-            directory.export(&image.snapshot, epoch, cluster).map_err(io::Error::other)
-        })
-    });
-    saving.await.map_err(io::Error::other)?
+    let Some(cluster) = member.identity.cluster().filter(|_| member.directory.has_imported())
+    else {
+        return Ok(());
+    };
+    let closing = member.raft.with_state_machine(|machine| Box::pin(machine.close()));
+    let machine = closing.await.map_err(io::Error::other)??;
+    _ = member.raft.shutdown().await;
+    machine.apply_rest(member.store.clone()).await?;
+    let (image, epoch) = member.host.image();
+    member.directory.export(&image.snapshot, epoch, cluster).map_err(io::Error::other)
 }

@@ -31,8 +31,9 @@ pub(crate) type StoredMembership = alias::StoredMembershipOf<Types>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Command {
-    /// A part of the snapshot that the ensemble begins with.
+    /// A part of the snapshot that the ensemble begins with, which has imported data up to `zxid`.
     Seed {
+        zxid: i64,
         offset: u64,
         bytes: Bytes,
     },
@@ -73,7 +74,7 @@ pub(crate) struct Founding {
     /// Random, to tell it from any other ensemble.
     pub cluster: u64,
     pub seed: Imported,
-    /// Whether a majority had data, and none later than the seed. Whatever an Apache ensemble has
+    /// Whether a majority had an ensemble's data, and none later than the seed. Whatever that has
     /// acknowledged is then in the seed.
     pub is_from_quorum: bool,
 }
@@ -82,9 +83,8 @@ pub(crate) struct Founding {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Imported {
     pub zxid: i64,
+    /// A standalone server has none.
     pub epoch: u32,
-    /// Whether it is from a member of an Apache ensemble, which keeps all that it has voted for.
-    pub is_from_voter: bool,
 }
 
 /// Who votes. While that changes there are two sets, and a quorum needs a majority of each.

@@ -44,13 +44,13 @@ pub enum StorageError {
     #[error("{} holds no snapshot and no transaction log", .0.display())]
     Empty(PathBuf),
     #[error(
-        "{} belongs to a member of an ensemble that runs, or was killed; to open it alone, start \
-         that ensemble and stop it cleanly",
+        "{} belongs to a member of an ensemble that runs, or was killed; to open it otherwise, \
+         start that member and stop it cleanly",
         .0.display()
     )]
     MemberNotStopped(PathBuf),
     #[error(
-        "this member's log, {}, is missing; check dataLogDir, or delete version-2 in dataDir too, \
+        "this member's log, {}, is missing or empty; check dataLogDir, or delete version-2 in dataDir too, \
          and the member gets its data from the others",
         .0.display()
     )]

@@ -7,36 +7,36 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use parking_lot::Mutex;
 use zoolet_protocol::Zxid;
 use zoolet_state::{Now, Settings, Snapshot, State};
 
 use crate::config::{Compression, StorageConfig};
-use crate::directory::member_files::{EXPORTED, FOLDER, IMPORTED};
+use crate::directory::member_files::{EXPORTED, FOLDER, IMPORTED, IMPORTING};
 use crate::directory::{
-    Directory, EpochFiles, SNAPSHOT, epoch_of, log_location, no_log_marker, snapshot_name,
-    zxid_in_name,
+    DataFile, Directory, EpochFiles, SNAPSHOT, epoch_of, log_location, no_log_marker,
+    snapshot_name, zxid_in_name,
 };
 use crate::disk::{Lock, TemporaryFile};
 use crate::error::{Context, StorageError};
 use crate::recovery::Recovery;
 use crate::snapshot;
 
-/// Takes Apache's files, and is renamed once it has them all.
-const IMPORTING: &str = "importing";
 /// What was imported first, once a member has had to import its own export.
 const FIRST_IMPORTED: &str = "first-imported";
 const LOG_STORE: &str = "log.redb";
-/// Apache takes it for a log that has no snapshot.
-const MARKER: &str = "log.1";
+/// Apache takes it for the last log, and cannot read it.
+const MARKER: &str = "log.7fffffff00000000";
 const MARKER_TEXT: &str = "This is the directory of a zoolet member that runs, or was killed. \
-    To open it with Apache ZooKeeper, start the ensemble, and stop it cleanly.\n";
+    To open it with Apache ZooKeeper, start the member, and stop it cleanly.\n";
 
 #[derive(Debug)]
 pub struct MemberDirectory {
     directory: Directory,
     compression: Compression,
     import: Option<Import>,
-    was_stopped_cleanly: bool,
+    /// A task that finishes the import may be started twice.
+    importing: Mutex<()>,
     _locks: Vec<Lock>,
 }
 
@@ -67,14 +67,14 @@ impl MemberDirectory {
         let (directory, _locks) = Directory::lock(config)?;
         let compression = config.compression;
         let mut own =
-            Self { directory, compression, import: None, was_stopped_cleanly: false, _locks };
+            Self { directory, compression, import: None, importing: Mutex::new(()), _locks };
         let has_imported =
             |own: &Self| [IMPORTING, IMPORTED].map(|it| own.folder().join(it).exists());
-        if has_imported(&own).contains(&true) && !own.log_store().exists() {
+        if has_imported(&own).contains(&true) && !own.has_log_store() {
             own.import_again()?;
         }
         let state = match has_imported(&own) {
-            [_, true] => own.withdraw_export().map(|()| State::new(settings, now))?,
+            [_, true] => own.refuse_foreign_files().map(|()| State::new(settings, now))?,
             [true, _] => own.finish_import().map(|()| State::new(settings, now))?,
             _ => {
                 log_location::check(&own.directory)?;
@@ -98,9 +98,13 @@ impl MemberDirectory {
         self.import
     }
 
-    /// If so, the member's own snapshot holds all that it had applied.
-    pub fn was_stopped_cleanly(&self) -> bool {
-        self.was_stopped_cleanly
+    /// If so, the member's own files are the only ones that count.
+    pub fn has_imported(&self) -> bool {
+        self.folder().join(IMPORTED).exists()
+    }
+
+    pub fn has_log_store(&self) -> bool {
+        fs::metadata(self.log_store()).is_ok_and(|file| file.len() > 0)
     }
 
     /// Where its snapshots are.
@@ -144,16 +148,19 @@ impl MemberDirectory {
     pub fn finish_import(&self) -> Result<(), StorageError> {
         let Directory { disk, snapshot_home, log_home } = &self.directory;
         let (importing, imported) = (self.folder().join(IMPORTING), self.folder().join(IMPORTED));
+        let _alone = self.importing.lock();
         if imported.exists() {
             return Ok(());
         }
+        fs::create_dir_all(&importing).context("create", &importing)?;
+        self.directory.sync(&self.folder())?;
+        self.write(&self.marker(), MARKER_TEXT)?;
         // The two may be on different disks.
         let for_logs = match log_home == snapshot_home {
             true => importing.clone(),
             false => log_home.join(FOLDER).join(IMPORTED),
         };
-        let moves =
-            [(&importing, self.directory.snapshots()?), (&for_logs, self.directory.logs()?)];
+        let moves = [(&importing, self.directory.snapshots()?), (&for_logs, self.logs()?)];
         for (to, files) in moves {
             fs::create_dir_all(to).context("create", to)?;
             for file in &files {
@@ -165,7 +172,6 @@ impl MemberDirectory {
         self.homes().try_for_each(|home| self.directory.sync(home))?;
         disk.rename(&importing, &imported).context("rename", &importing)?;
         self.directory.sync(&self.folder())?;
-        self.write(&log_home.join(MARKER), MARKER_TEXT)?;
         self.directory.remove(&self.folder().join(EXPORTED))
     }
 
@@ -183,36 +189,46 @@ impl MemberDirectory {
         let epoch = epoch.max(epoch_of(snapshot.zxid));
         EpochFiles::read(&self.directory).raise(&self.directory, epoch)?;
         no_log_marker::set(&self.directory, snapshot.zxid);
-        self.directory.remove(&log_home.join(MARKER))?;
+        self.directory.remove(&self.marker())?;
         self.directory.sync(log_home)
     }
 
-    /// The export is about to go out of date. Any other file shows that a server has used it.
-    fn withdraw_export(&mut self) -> Result<(), StorageError> {
-        let (note, marker) = (self.folder().join(EXPORTED), self.directory.log_home.join(MARKER));
-        let exported = self.read_export().map(|export| export.path);
-        let is_marked = fs::read(&marker).is_ok_and(|text| text == MARKER_TEXT.as_bytes());
-        let mut files = self.directory.snapshots()?.into_iter().chain(self.directory.logs()?);
-        let is_ours =
-            |path: &PathBuf| Some(path) == exported.as_ref() || (is_marked && *path == marker);
-        if let Some(file) = files.find(|file| !is_ours(&file.path)) {
-            return Err(StorageError::UsedSinceMember { path: file.path, folder: FOLDER });
+    /// Comes once the member's own files have been read, and before its log takes anything new.
+    pub fn withdraw_export(&self) -> Result<(), StorageError> {
+        if !self.marker().exists() {
+            self.write(&self.marker(), MARKER_TEXT)?;
         }
-        if !is_marked {
-            self.write(&marker, MARKER_TEXT)?;
-        }
-        if let Some(exported) = exported {
-            self.was_stopped_cleanly = exported.exists();
-            self.directory.remove(&exported)?;
+        if let Some(export) = self.read_export() {
+            self.directory.remove(&export.path)?;
             self.directory.sync(&self.directory.snapshot_home)?;
         }
-        self.directory.remove(&note)
+        self.directory.remove(&self.folder().join(EXPORTED))
+    }
+
+    fn refuse_foreign_files(&self) -> Result<(), StorageError> {
+        let exported = self.read_export().map(|export| export.path);
+        let mut files = self.directory.snapshots()?.into_iter().chain(self.logs()?);
+        match files.find(|file| Some(&file.path) != exported.as_ref()) {
+            Some(file) => Err(StorageError::UsedSinceMember { path: file.path, folder: FOLDER }),
+            None => Ok(()),
+        }
+    }
+
+    fn marker(&self) -> PathBuf {
+        self.directory.log_home.join(MARKER)
+    }
+
+    /// Without the marker.
+    fn logs(&self) -> Result<Vec<DataFile>, StorageError> {
+        let mut logs = self.directory.logs()?;
+        logs.retain(|log| log.path != self.marker());
+        Ok(logs)
     }
 
     /// Without its log, a member can only begin anew from what a clean stop has left. Many set-ups
     /// keep dataDir and not dataLogDir.
     fn import_again(&self) -> Result<(), StorageError> {
-        if !self.read_export().is_some_and(|export| export.path.exists()) {
+        if !self.has_imported() || !self.read_export().is_some_and(|it| it.path.exists()) {
             return Err(StorageError::MemberLogMissing(self.log_store()));
         }
         let (imported, first) = (self.folder().join(IMPORTED), self.folder().join(FIRST_IMPORTED));
@@ -220,7 +236,8 @@ impl MemberDirectory {
             true => fs::remove_dir_all(&imported).context("remove", &imported)?,
             false => fs::rename(&imported, first).context("rename", &imported)?,
         }
-        self.directory.sync(&self.folder())
+        self.directory.sync(&self.folder())?;
+        self.directory.remove(&self.marker())
     }
 
     fn read_export(&self) -> Option<Export> {

@@ -7,9 +7,20 @@ use zoolet_security::read_text;
 use super::{Config, ConfigError};
 
 impl Config {
-    /// Whether the other `server.N` lines are other processes.
+    /// Whether any other members are other processes.
     pub(super) fn is_one_of_several(&self) -> bool {
-        self.ensemble.size.is_none() && self.ensemble.servers.len() > 1
+        self.ensemble.size.is_none() && (self.ensemble.servers.len() > 1 || self.is_first_of_more())
+    }
+
+    /// A lone line with these settings waits for a reconfig to add the others. A directory that
+    /// has the reconfig of a simulation stays one.
+    fn is_first_of_more(&self) -> bool {
+        self.state.reconfig_enabled
+            && !self.ensemble.standalone_enabled
+            && self
+                .data_directory()
+                .is_some_and(|directory| !directory.join("version-2/zoolet-membership").exists())
+            && self.read_own_id().is_ok()
     }
 
     /// The number in `myid`, if this is a real member of an ensemble and that file names it.

@@ -134,8 +134,6 @@ fn members_that_stopped_cleanly_need_no_log_directory() {
     let mut ensemble = Ensemble::formed("dataLogDir={home}/logs");
     for (round, lost) in [vec![1, 2, 3], vec![1, 2, 3], vec![2]].into_iter().enumerate() {
         ensemble.connect(1).ok(&create(&format!("/{round}"), b""));
-        // A new session catches its member up.
-        drop([2, 3].map(|id| ensemble.connect(id)));
         ensemble.stop([1, 2, 3]);
         for id in lost {
             fs::remove_dir_all(ensemble.directory(id).join("logs")).unwrap();
@@ -158,4 +156,51 @@ fn a_damaged_log_is_an_error_that_names_it() {
     ensemble.launch([1]);
     let failure = failure(ensemble.take(1));
     assert!(failure.contains("cannot open") && failure.contains("log.redb"), "{failure}");
+    assert!(standalone(&ensemble.directory(1)).unwrap().node("/n").is_ok());
+}
+
+#[test]
+fn an_empty_log_counts_as_a_missing_one() {
+    let mut ensemble = Ensemble::formed("");
+    ensemble.connect(1).ok(&create("/kept", b""));
+    ensemble.stop([1, 2, 3]);
+    for id in 1..=3 {
+        fs::write(ensemble.directory(id).join("version-2/zoolet-member/log.redb"), "").unwrap();
+    }
+    ensemble.start([1, 2, 3]);
+    assert!(ensemble.connect(2).node("/kept").is_some());
+}
+
+#[test]
+fn a_majority_leaves_every_acknowledged_write_for_apache() {
+    let mut ensemble = Ensemble::formed("");
+    for round in 0..5 {
+        let (leader, path) = (ensemble.leader(), format!("/{round}"));
+        ensemble.connect(leader).ok(&create(&path, b""));
+        ensemble.stop([leader % 3 + 1, (leader + 1) % 3 + 1, leader]);
+        let has_it = |id: &u8| {
+            let copied = tempfile::tempdir().unwrap();
+            copy(&ensemble.directory(*id), copied.path());
+            standalone(copied.path()).unwrap().node(&path).is_ok()
+        };
+        assert!((1..=3).filter(has_it).count() >= 2);
+        ensemble.start([3, 2, 1]);
+    }
+}
+
+#[test]
+fn a_founding_that_is_cut_short_waits_for_the_member_with_the_data() {
+    let mut ensemble = Ensemble::new(3, "");
+    let server = standalone(&ensemble.directory(1)).unwrap();
+    for index in 0..12 {
+        server.create_node(&format!("/{index}"), vec![7; 1_000_000]).unwrap();
+    }
+    server.stop().unwrap();
+    ensemble.launch([1, 2, 3]);
+    let log = ensemble.directory(3).join("version-2/zoolet-member/log.redb");
+    until("the seed is on its way", || fs::metadata(&log).ok().filter(|it| it.len() > 6 << 20));
+
+    ensemble.stop([1]);
+    ensemble.start([1]);
+    assert_eq!(ensemble.connect(3).children("/").len(), 13);
 }

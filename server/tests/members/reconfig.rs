@@ -7,11 +7,15 @@ use zoolet_test_support::requests::create;
 
 use crate::support::{Ensemble, SUPER_DIGEST, until};
 
-fn reconfigurable() -> Ensemble {
-    Ensemble::formed(&format!(
+fn settings() -> String {
+    format!(
         "reconfigEnabled=true\nstandaloneEnabled=false\n\
          DigestAuthenticationProvider.superDigest={SUPER_DIGEST}"
-    ))
+    )
+}
+
+fn reconfigurable() -> Ensemble {
+    Ensemble::formed(&settings())
 }
 
 fn reconfig(client: &mut Client, joining: &str, leaving: &str) {
@@ -75,4 +79,44 @@ fn a_rolling_restart_with_more_lines_adds_voters() {
     ensemble.stop([1, 2]);
     ensemble.leader();
     assert_eq!(ensemble.connect(5).children("/kept"), ["4", "5"]);
+}
+
+#[test]
+fn a_line_that_could_not_be_read_back_is_refused() {
+    let ensemble = reconfigurable();
+    let joining = Some("server.4=127.0.0.1:1:2:observer;local\nhost:3".into());
+    let request = Request::Reconfig { joining, leaving: None, members: None, config_id: -1 };
+    assert_eq!(ensemble.connect_as_root(1).outcome(&request), zoolet::ErrorCode::BAD_ARGUMENTS);
+}
+
+#[test]
+fn one_member_grows_to_three_and_a_wiped_one_finds_those_that_it_does_not_list() {
+    let mut ensemble = Ensemble::new(1, &settings());
+    ensemble.start([1]);
+    let mut admin = ensemble.connect_as_root(1);
+    admin.ok(&create("/kept", b""));
+    for id in [2, 3] {
+        ensemble.listed.push(id);
+        ensemble.start([id]);
+        reconfig(&mut admin, &ensemble.line(id), "");
+    }
+
+    ensemble.stop([2]);
+    ensemble.wipe(2);
+    ensemble.listed = vec![1, 2];
+    ensemble.start([2]);
+    ensemble.stop([1]);
+    assert!(ensemble.connect(2).node("/kept").is_some());
+}
+
+#[test]
+fn a_member_that_was_moved_while_it_was_down_learns_where_to_listen() {
+    let mut ensemble = reconfigurable();
+    ensemble.stop([1]);
+    let (old, new) = (ensemble.quorum_port(1), ensemble.quorum_port(7));
+    let line = format!("server.1=127.0.0.1:{new}:{};127.0.0.1:{}", new + 1, old + 2);
+    reconfig(&mut ensemble.connect_as_root(ensemble.leader()), &line, "");
+
+    ensemble.start([1]);
+    ensemble.connect(1).ok(&create("/through-it", b""));
 }

@@ -8,9 +8,9 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use futures_util::{Stream, StreamExt};
-use openraft::EntryPayload;
+use futures_util::{Stream, StreamExt, stream};
 use openraft::storage::{EntryResponder, RaftStateMachine};
+use openraft::{EntryPayload, LogIdOptionExt, RaftLogReader};
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 use zoolet_state::Restored;
@@ -20,10 +20,13 @@ use self::snapshots::Builder;
 pub(crate) use self::snapshots::{Contents, Header, RaftSnapshot, SnapshotData, Snapshots};
 use crate::host::Host;
 use crate::identity::Identity;
+use crate::store::Store;
 use crate::types::{Command, Founding, LogId, SnapshotMeta, StoredMembership, Types, Voters};
 
 /// A snapshot is due after this much log, however few the requests.
 const UNSAVED_BYTES_MAX: usize = 64 << 20;
+/// Past this, it no longer waits for a follower that needs the log to catch up.
+const OVERDUE_BYTES: usize = 1 << 30;
 
 /// What the rest of the member waits for. None of it changes with an ordinary batch.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,6 +34,7 @@ pub(crate) struct Applied {
     /// That of the last entry.
     pub term: u64,
     pub founding: Option<Founding>,
+    pub seed_zxid: i64,
     /// The nonce and the id of this member's stream.
     pub stream: Option<(u64, u64)>,
     pub voters: Voters,
@@ -38,6 +42,7 @@ pub(crate) struct Applied {
     /// How often the whole tree has been replaced.
     pub installs: u64,
     pub is_snapshot_due: bool,
+    pub is_snapshot_overdue: bool,
 }
 
 pub(crate) struct Machine {
@@ -55,6 +60,8 @@ pub(crate) struct Machine {
     unsaved: (u64, usize),
     membership_version: i64,
     installs: u64,
+    /// Nothing that openraft hands it is applied any more.
+    is_closed: bool,
     pub applied: watch::Sender<Applied>,
     /// How many batches of this member's stream have been applied.
     pub own_batches: Arc<AtomicU64>,
@@ -63,12 +70,25 @@ pub(crate) struct Machine {
 impl Machine {
     /// Begins with the last snapshot. openraft applies the rest of the log.
     pub async fn open(
-        (id, snap_count): (u8, u64),
+        settings: (u8, u64),
         host: Arc<dyn Host>,
         identity: Identity,
         snapshots: Snapshots,
     ) -> io::Result<Self> {
-        let mut machine = Self {
+        let mut machine = Self::new(settings, host, identity, snapshots);
+        if let Some(saved) = machine.snapshots.current().await? {
+            machine.install_snapshot(&saved.meta, saved.snapshot).await?;
+        }
+        Ok(machine)
+    }
+
+    fn new(
+        (id, snap_count): (u8, u64),
+        host: Arc<dyn Host>,
+        identity: Identity,
+        snapshots: Snapshots,
+    ) -> Self {
+        Self {
             id,
             snap_count,
             host,
@@ -81,19 +101,33 @@ impl Machine {
             unsaved: (0, 0),
             membership_version: 0,
             installs: 0,
+            is_closed: false,
             applied: watch::Sender::default(),
             own_batches: Arc::default(),
-        };
-        if let Some(saved) = machine.snapshots.current().await? {
-            machine.install_snapshot(&saved.meta, saved.snapshot).await?;
         }
-        Ok(machine)
     }
 
-    /// Does not wait for openraft to ask for it.
-    pub async fn save_snapshot(&mut self) -> io::Result<()> {
+    /// Saves a snapshot, and returns a machine that openraft does not know of to go on from there.
+    pub async fn close(&mut self) -> io::Result<Self> {
         let Builder { snapshots, header, snapshot } = self.get_snapshot_builder().await;
-        snapshots.save(&header, snapshot).await
+        self.is_closed = true;
+        // A snapshot has no place for half a seed.
+        if self.order.founding.is_some() {
+            snapshots.save(&header, snapshot).await?;
+        }
+        let (host, identity) = (Arc::clone(&self.host), self.identity.clone());
+        let new = Self::new((self.id, self.snap_count), host, identity, snapshots);
+        Ok(Self { last: self.last, order: header.order, seed: self.seed.take(), ..new })
+    }
+
+    /// Applies the rest of the log, committed or not, as Apache does with its own when it starts.
+    pub async fn apply_rest(mut self, mut log: Store) -> io::Result<()> {
+        let rest = log.try_get_log_entries(self.last.next_index()..).await?;
+        // A snapshot that came too late to be installed may have taken the place of the first ones.
+        if rest.first().is_some_and(|first| first.log_id.index == self.last.next_index()) {
+            self.apply(stream::iter(rest).map(|entry| Ok((entry, None)))).await?;
+        }
+        Ok(())
     }
 
     async fn carry_out(&mut self, at: (u64, u64), command: Command) -> io::Result<()> {
@@ -113,7 +147,8 @@ impl Machine {
                 }
             }
             _ if self.order.founding.is_some() => {}
-            Command::Seed { offset, bytes } => {
+            Command::Seed { zxid, offset, bytes } => {
+                self.order.seed_zxid = self.order.seed_zxid.max(zxid);
                 if offset == 0 {
                     self.seed = Some((self.snapshots.scratch_file()?, 0));
                 }
@@ -159,11 +194,12 @@ impl Machine {
         let applied = Applied {
             term: self.last.map_or(0, |last| last.leader_id.term),
             founding: self.order.founding,
+            seed_zxid: self.order.seed_zxid,
+            is_snapshot_overdue: self.unsaved.1 >= OVERDUE_BYTES,
             stream: stream.map(|stream| (stream.nonce, stream.id)),
             voters: Voters(self.membership.get_joint_config().clone()),
             membership_version: self.membership_version,
             installs: self.installs,
-            // A snapshot has no place for half a seed.
             is_snapshot_due: is_long && self.order.founding.is_some(),
         };
         self.applied.send_if_modified(|old| std::mem::replace(old, applied) != *old);
@@ -182,7 +218,7 @@ impl RaftStateMachine<Types> for Machine {
     where
         S: Stream<Item = io::Result<EntryResponder<Types>>> + Unpin + Send,
     {
-        while let Some(next) = entries.next().await {
+        while let Some(next) = entries.next().await.filter(|_| !self.is_closed) {
             let (entry, responder) = next?;
             let log_id = entry.log_id;
             match entry.payload {
@@ -218,6 +254,9 @@ impl RaftStateMachine<Types> for Machine {
         meta: &SnapshotMeta,
         data: SnapshotData,
     ) -> io::Result<()> {
+        if self.is_closed {
+            return Err(io::Error::other("the member is stopping"));
+        }
         let SnapshotData { header, contents } = data;
         let (snapshot, restored) = self.snapshots.read(contents, &header.notes).await?;
         self.snapshots.save(&header, snapshot).await?;

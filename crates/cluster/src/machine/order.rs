@@ -13,6 +13,8 @@ use crate::types::{Batch, Founding};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Order {
     pub founding: Option<Founding>,
+    /// How far the latest data goes that any leader has begun to put into the log.
+    pub seed_zxid: i64,
     /// The term in which the present epoch began. Nothing from another term counts.
     term: u64,
     streams: BTreeMap<u8, Stream>,

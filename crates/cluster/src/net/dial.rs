@@ -1,6 +1,7 @@
 //! Opening a connection to another member.
 
 use std::io;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -43,8 +44,23 @@ impl Dialer {
         let stream = stream.map_err(|error| {
             io::Error::new(error.kind(), format!("cannot connect to {address}: {error}"))
         })?;
-        let host = address.rsplit_once(':').map_or("", |(host, _)| host.trim_matches(['[', ']']));
-        let opening = Link::open(stream, host, &hello, &self.settings);
+        let opening = Link::open(
+            stream,
+            split(&address).map_or("", |(host, _)| host),
+            &hello,
+            &self.settings,
+        );
         within(self.settings.patience(), opening).await
     }
+}
+
+/// The host and the port.
+pub(crate) fn split(address: &str) -> Option<(&str, u16)> {
+    let (host, port) = address.rsplit_once(':')?;
+    Some((host.trim_matches(['[', ']']), port.parse().ok()?))
+}
+
+/// A member's own line often says `0.0.0.0`, which tells another member nothing.
+pub(crate) fn is_wildcard(address: &str) -> bool {
+    split(address).is_some_and(|(host, _)| host.parse().is_ok_and(|ip: IpAddr| ip.is_unspecified()))
 }

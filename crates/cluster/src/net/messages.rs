@@ -3,6 +3,8 @@
 //! A connection begins with a [`Hello`], whose [`Purpose`] says what follows. All that comes back
 //! is a [`Reply`].
 
+use std::collections::BTreeMap;
+
 use bytes::Bytes;
 use openraft::raft::VoteRequest;
 use serde::{Deserialize, Serialize};
@@ -34,7 +36,7 @@ pub(crate) enum Purpose {
     Vote(VoteRequest<Types>),
     /// openraft's requests to append follow, and each gets its reply.
     Replicate,
-    /// [`SnapshotPart`]s follow, and the reply is openraft's.
+    /// [`SnapshotPart`]s follow. The replies are `None` until openraft's is ready.
     Snapshot(Vote),
     /// [`ToLeader`] and [`ToFollower`] follow for as long as the sender follows.
     Follow { term: u64, imported: Imported },
@@ -44,12 +46,15 @@ pub(crate) enum Purpose {
 pub(crate) struct Status {
     pub cluster: Option<u64>,
     pub is_looking: bool,
+    pub is_leading: bool,
     pub term: u64,
     /// `None` until a leader has written to its log.
     pub last: Option<LogId>,
     pub floor: Option<Floor>,
     pub voters: Voters,
     pub imported: Imported,
+    /// Where it dials each member, and whether that is by its log and not by its own settings.
+    pub addresses: BTreeMap<MemberId, (Address, bool)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ mod ports;
 mod raft_client;
 mod tls;
 
-pub(crate) use self::dial::Dialer;
+pub(crate) use self::dial::{Dialer, is_wildcard, split};
 pub(crate) use self::frames::Budget;
 pub(crate) use self::link::{Link, Receiver, within};
 pub(crate) use self::messages::*;

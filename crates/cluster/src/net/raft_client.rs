@@ -1,7 +1,6 @@
 //! Carrying openraft's requests to another member.
 
 use std::io::{self, Read};
-use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use futures_util::stream::{self, BoxStream};
@@ -26,8 +25,6 @@ use crate::types::{Address, MemberId, Types, Vote};
 /// How many requests to append are sent ahead of their replies.
 const UNANSWERED_MAX: usize = 8;
 const SNAPSHOT_PART_BYTES: u64 = 256 << 10;
-/// A member reads and saves the whole of a snapshot before it replies.
-const INSTALL_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub(crate) struct Client {
     dialer: Dialer,
@@ -101,7 +98,11 @@ impl Client {
                 _ => SnapshotPart::Bytes(bytes.into()),
             };
         }
-        within(INSTALL_TIMEOUT, link.receiver.reply()).await
+        loop {
+            if let Some(installed) = within(patience, link.receiver.reply()).await? {
+                return Ok(installed);
+            }
+        }
     }
 }
 

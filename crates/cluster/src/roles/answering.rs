@@ -2,35 +2,27 @@
 
 use std::collections::VecDeque;
 use std::convert::Infallible;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
-use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
-use futures_util::{StreamExt, stream};
-use openraft::LogIdOptionExt;
-use openraft::raft::{AppendEntriesRequest, StreamAppendResult, VoteRequest};
+use openraft::raft::VoteRequest;
 use parking_lot::Mutex;
 use tokio::net::TcpStream;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::Instant;
-use zoolet_state::MEMBERS_MAX;
+use zoolet_state::{MEMBERS_MAX, PeerAddress};
 
-use crate::machine::{Contents, RaftSnapshot, SnapshotData};
+use super::replicating::{COUNT_MAX, append, take_snapshot};
 use crate::member::{Member, NewFollower};
-use crate::net::{Budget, Hello, Link, Ports, Purpose, Receiver, SnapshotPart, within};
-use crate::types::{Address, MemberId, Types, Vote};
+use crate::net::{Budget, Hello, Link, Ports, Purpose, is_wildcard, split, within};
+use crate::types::{Address, MemberId, Types};
 
 const CONNECTIONS_MAX: usize = 256;
 /// Of the connections that have sent no hello yet, the oldest makes way for a new one. So idle
 /// strangers keep no member out.
 const UNNAMED_MAX: usize = 128;
-/// A leader with nothing to append connects again when it has something.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
-/// No log gets this far, and counting on from here could overflow.
-const COUNT_MAX: u64 = u64::MAX / 2;
 
 /// Listens at this member's address, also when a reconfig changes that.
 pub(crate) async fn answer_peers(member: &Arc<Member>, mut ports: Ports) -> Infallible {
@@ -49,7 +41,7 @@ pub(crate) async fn answer_peers(member: &Arc<Member>, mut ports: Ports) -> Infa
         tokio::spawn(async move {
             let answering = async {
                 match greet(&member, stream, &budget, displaced).await? {
-                    Some((link, hello)) => answer(&member, link, hello, &room).await,
+                    Some((link, hello)) => answer(&member, (link, peer), hello, &room).await,
                     None => Ok(()),
                 }
             };
@@ -58,14 +50,28 @@ pub(crate) async fn answer_peers(member: &Arc<Member>, mut ports: Ports) -> Infa
             }
         });
     };
-    let own_address = || member.host.membership().1.peer_addresses.swap_remove(0);
+    let mut told = member.told_addresses.subscribe();
     loop {
         let address = ports.address.clone();
+        let has_moved = || own_address(member) != address;
         tokio::select! {
             () = ports.serve(&welcome) => unreachable!("it never returns"),
-            Ok(()) = async { applied.wait_for(|_| own_address() != address).await.map(drop) } => {}
+            () = async { drop(applied.wait_for(|_| has_moved()).await) } => {}
+            () = async { while told.changed().await.is_ok() && !has_moved() {} } => {}
         }
-        ports = Ports::unbound(&member.settings, own_address());
+        ports = Ports::unbound(&member.settings, own_address(member));
+    }
+}
+
+/// That of its line, unless the others have moved it while it was away.
+fn own_address(member: &Member) -> PeerAddress {
+    let line = member.host.membership().1.peer_addresses.swap_remove(0);
+    let told = member.told_addresses.borrow().get(&member.id()).cloned();
+    match told.as_deref().and_then(split) {
+        Some((host, port)) if port != line.quorum_port => {
+            PeerAddress { host: host.into(), quorum_port: port, election_port: port }
+        }
+        _ => line,
     }
 }
 
@@ -97,7 +103,7 @@ async fn greet(
 
 async fn answer(
     member: &Arc<Member>,
-    mut link: Link,
+    (mut link, peer): (Link, SocketAddr),
     hello: Hello,
     room: &Semaphore,
 ) -> io::Result<()> {
@@ -112,8 +118,17 @@ async fn answer(
     }
     match (hello.purpose, member.identity.floor()) {
         (Purpose::Status { is_news, address }, _) => {
+            let address = match split(&address).filter(|_| is_wildcard(&address)) {
+                Some((_, port)) => SocketAddr::new(peer.ip().to_canonical(), port).to_string(),
+                None => address,
+            };
             note_looking(member, hello.from.into(), is_news, address).await;
             link.sender.reply(&member.status()).await
+        }
+        (Purpose::Follow { .. }, _)
+            if member.raft_membership().get_node(&hello.from.into()).is_none() =>
+        {
+            link.sender.refuse("it does not know this member").await
         }
         (Purpose::Follow { term, imported }, _) => {
             _ = member.new_followers.try_send(NewFollower { id: hello.from, term, imported, link });
@@ -127,20 +142,15 @@ async fn answer(
             }
             vote(member, request, &mut link).await
         }
-        (Purpose::Replicate, Some(floor)) => append(member, link, floor.term).await,
-        (Purpose::Snapshot(leader), Some(floor)) => {
-            check_leader(leader, floor.term)?;
-            let snapshot = receive_snapshot(member, &mut link.receiver, leader).await?;
-            let installed = member.raft.install_full_snapshot(leader, snapshot).await;
-            link.sender.reply(&installed.map_err(io::Error::other)?).await
-        }
+        (Purpose::Replicate, _) => append(member, link).await,
+        (Purpose::Snapshot(leader), _) => take_snapshot(member, link, leader).await,
     }
 }
 
 /// Why the sender is none of this ensemble's other members.
 fn stranger(member: &Member, Hello { from, to, cluster, purpose }: &Hello) -> Option<String> {
     let own = member.settings.id;
-    // One that has no data yet may ask and follow, but can change nothing.
+    // One that has no data yet may ask, and follow a leader that has reached it.
     let is_newcomer =
         cluster.is_none() && matches!(purpose, Purpose::Status { .. } | Purpose::Follow { .. });
     if *to != member.id() {
@@ -184,92 +194,4 @@ async fn vote(member: &Member, mut request: VoteRequest<Types>, link: &mut Link)
     // This waives the last leader's lease. No read depends on that, and the leader is known lost.
     request.leadership_transfer_from = member.store.vote();
     link.sender.reply(&member.raft.vote(request).await.map_err(io::Error::other)?).await
-}
-
-async fn append(member: &Arc<Member>, link: Link, floor_term: u64) -> io::Result<()> {
-    let Link { receiver, mut sender } = link;
-    let requests =
-        stream::unfold((Arc::clone(member), receiver), move |(member, mut receiver)| async move {
-            let request = within(IDLE_TIMEOUT, receiver.receive()).await;
-            match request.and_then(|request| check_append(request, floor_term)) {
-                Ok(request) => {
-                    if request.vote.leader_id.term >= member.store.term() {
-                        member.heard.send_replace(Some((request.vote, Instant::now())));
-                    }
-                    Some((request, (member, receiver)))
-                }
-                Err(error) if error.kind() == ErrorKind::InvalidData => {
-                    member.warn_once(format!("closed a connection from a leader: {error}"));
-                    None
-                }
-                Err(_) => None,
-            }
-        });
-    let mut results = pin!(member.raft.stream_append(requests));
-    while let Some(Ok(result)) = results.next().await {
-        let result: StreamAppendResult<Types> = result.map_err(Into::into);
-        within(member.settings.patience(), sender.reply(&result)).await?;
-    }
-    Ok(())
-}
-
-/// openraft takes for granted that a request makes sense.
-fn check_append(
-    request: AppendEntriesRequest<Types>,
-    floor_term: u64,
-) -> io::Result<AppendEntriesRequest<Types>> {
-    check_leader(request.vote, floor_term)?;
-    let mut last = request.prev_log_id;
-    let mut is_sound = last.is_none_or(|last| last.index < COUNT_MAX);
-    for entry in &request.entries {
-        is_sound = is_sound && entry.log_id.index == last.next_index() && Some(entry.log_id) > last;
-        last = Some(entry.log_id);
-    }
-    let term = request.vote.leader_id.term;
-    match is_sound && last.is_none_or(|last| last.leader_id.term <= term) {
-        true => Ok(request),
-        false => Err(io::Error::new(ErrorKind::InvalidData, "its entries are out of order")),
-    }
-}
-
-fn check_leader(leader: Vote, floor_term: u64) -> io::Result<()> {
-    let is_sound = leader.committed && leader.leader_id.voted_for <= u8::MAX.into();
-    match is_sound && (floor_term..COUNT_MAX).contains(&leader.leader_id.term) {
-        true => Ok(()),
-        false => Err(io::Error::new(ErrorKind::InvalidData, "it is no leader, or a deposed one")),
-    }
-}
-
-/// It goes through a file, so that only the tree takes memory.
-async fn receive_snapshot(
-    member: &Member,
-    receiver: &mut Receiver,
-    leader: Vote,
-) -> io::Result<RaftSnapshot> {
-    let mut next = async || within(member.settings.patience(), receiver.receive()).await;
-    let malformed = || io::Error::other("a snapshot is malformed");
-    let SnapshotPart::Header(header) = next().await? else { return Err(malformed()) };
-    let last = header.meta.last_log_id.ok_or_else(malformed)?;
-    if last.index > COUNT_MAX || last.leader_id.term > leader.leader_id.term {
-        return Err(malformed());
-    }
-    let mut file = member.snapshots.scratch_file()?;
-    // Whole paths take more room than the names in the tree do.
-    let mut room = (member.settings.tree_bytes_max as u64).saturating_mul(16).max(1 << 30);
-    loop {
-        match next().await? {
-            SnapshotPart::Bytes(bytes) => {
-                let too_large =
-                    || io::Error::other("a snapshot is too large (zoolet.maxTreeBytes)");
-                room = room.checked_sub(bytes.len() as u64).ok_or_else(too_large)?;
-                file.write_all(&bytes).map_err(io::Error::other)?;
-            }
-            SnapshotPart::End => break,
-            SnapshotPart::Header(_) => return Err(malformed()),
-        }
-    }
-    let read = member.snapshots.read(Contents::File(file), &header.notes).await?;
-    tracing::info!("received a snapshot from member {}", leader.leader_id.voted_for);
-    let (meta, contents) = (header.meta.clone(), Contents::Read(read.into()));
-    Ok(RaftSnapshot { meta, snapshot: SnapshotData { header: *header, contents } })
 }

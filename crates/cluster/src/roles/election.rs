@@ -35,6 +35,16 @@ impl Poll {
         self.statuses.values().all(|it| it.cluster.is_none() && known_last(it).is_none())
     }
 
+    /// Whether, as far as they know, the ensemble has no data yet.
+    pub fn is_unseeded(&self) -> bool {
+        self.statuses.values().all(|status| status.cluster.is_none())
+    }
+
+    /// That of the member with the latest log.
+    pub fn latest(&self) -> &Status {
+        self.statuses.values().max_by_key(|status| status.last).expect("it has its own")
+    }
+
     pub fn has_all(&self, voters: &Voters) -> bool {
         voters.ids().all(|id| self.statuses.contains_key(&id))
     }
@@ -50,14 +60,16 @@ impl Poll {
                 |id| self.statuses.get(&id).is_some_and(|it| it.voters == self.own().voters);
             return self.own().voters.is_quorum(agrees).then(Floor::default);
         }
-        let latest = self.statuses.values().max_by_key(|status| known_last(status))?;
+        let term = |status: &Status| status.term.max(status.floor.map_or(0, |floor| floor.term));
+        let (term, voters) = (self.statuses.values().map(term).max()?, &self.latest().voters);
         let remembers = |id| self.statuses.get(&id).is_some_and(|status| status.floor.is_some());
+        // The leader may yet commit an entry that only it and this member had.
+        let has_leader = self.statuses.values().any(|it| it.is_leading && it.term == term);
         // With all of them here, there is no more to be learned.
         let is_known =
-            self.has_all(&latest.voters) || !latest.voters.is_any_majority(|id| !remembers(id));
-        let term = |status: &Status| status.term.max(status.floor.map_or(0, |floor| floor.term));
-        let term = self.statuses.values().map(term).max()?;
-        is_known.then_some(Floor { term, last: known_last(latest) })
+            self.has_all(voters) || (has_leader && !voters.is_any_majority(|id| !remembers(id)));
+        is_known
+            .then_some(Floor { term, last: self.statuses.values().filter_map(known_last).max() })
     }
 
     pub fn chance(&self) -> Chance {
@@ -74,12 +86,13 @@ impl Poll {
             return Chance::None;
         }
         // The first leader gives the ensemble its data.
-        let data = |it: &Status| (it.last, if it.last.is_none() { it.imported.zxid } else { 0 });
+        let data = |status: &Status| if self.is_unseeded() { status.imported.zxid } else { 0 };
         let mut voters = self.statuses.iter().filter(|(id, _)| own.voters.contains(**id));
-        if own.last.is_none() && voters.clone().any(|(_, other)| data(other) > data(own)) {
+        if voters.clone().any(|(_, other)| data(other) > data(own) && other.last >= own.last) {
             return Chance::None;
         }
-        match voters.any(|(id, it)| !it.is_looking || (data(it), *id) > (data(own), self.own_id)) {
+        let rank = |id, status: &Status| (status.last, data(status), id);
+        match voters.any(|(id, it)| !it.is_looking || rank(*id, it) > rank(self.own_id, own)) {
             true => Chance::Outranked,
             false => Chance::Best,
         }
@@ -131,10 +144,20 @@ mod tests {
 
     #[test]
     fn one_wiped_member_is_no_witness_for_another() {
-        let some = [(1, empty(5)), (2, empty(5)), (3, with_log(5, 1, 5)), (4, with_log(5, 1, 5))];
+        let leader = Status { is_leading: true, ..with_log(5, 1, 5) };
+        let some = [(1, empty(5)), (2, empty(5)), (3, with_log(5, 1, 5)), (4, leader)];
         let mut poll = poll(1, some);
         assert_eq!(poll.floor(), None);
         poll.statuses.insert(5, with_log(5, 1, 6));
+        assert_eq!(poll.floor().unwrap().last.unwrap().index, 6);
+    }
+
+    #[test]
+    fn a_wiped_member_must_hear_from_the_leader_or_from_all() {
+        let follower = || with_log(5, 1, 5);
+        let mut poll = poll(1, [(1, empty(5)), (2, follower()), (3, follower()), (4, follower())]);
+        assert_eq!(poll.floor(), None);
+        poll.statuses.insert(4, Status { is_leading: true, ..with_log(5, 1, 6) });
         assert_eq!(poll.floor().unwrap().last.unwrap().index, 6);
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Seek};
+use std::sync::atomic::Ordering::Relaxed;
 
 use tokio::task::spawn_blocking;
 use zoolet_protocol::Zxid;
@@ -18,6 +19,18 @@ pub(super) async fn found(
     member: &Member,
     imports: &BTreeMap<MemberId, Imported>,
 ) -> io::Result<()> {
+    let zxid = member.imported().zxid;
+    let vouches = |id| imports.get(&id).is_some_and(|it| it.epoch > 0 && it.zxid <= zxid);
+    let is_from_quorum = member.voters().is_quorum(vouches);
+    let begun = if is_from_quorum { 0 } else { member.applied.borrow().seed_zxid };
+    let voting = imports.iter().filter(|(id, _)| member.voters().contains(**id));
+    let latest = voting.map(|(_, import)| import.zxid).fold(begun, i64::max);
+    if latest > zxid {
+        member.resigned_term.store(member.store.term(), Relaxed);
+        let why = format!("the member with the data up to zxid {} must lead first", Zxid(latest));
+        return Err(io::Error::other(why));
+    }
+
     let (Image { snapshot, notes }, _) = member.host.image();
     let mut file = member.snapshots.scratch_file()?;
     let writing = spawn_blocking(move || {
@@ -32,14 +45,10 @@ pub(super) async fn found(
         if count == 0 {
             break;
         }
-        commit(Command::Seed { offset, bytes: bytes.into() }).await?;
+        commit(Command::Seed { zxid, offset, bytes: bytes.into() }).await?;
         offset += count;
     }
-    let zxid = member.imported().zxid;
-    let epoch = imports.values().map(|it| it.epoch).max().unwrap_or(0);
-    let seed = Imported { epoch, ..member.imported() };
-    let vouches = |id| imports.get(&id).is_some_and(|it| it.is_from_voter && it.zxid <= zxid);
-    let is_from_quorum = member.voters().is_quorum(vouches);
+    let seed = Imported { zxid, epoch: imports.values().map(|it| it.epoch).max().unwrap_or(0) };
     let founding = Founding { cluster: fastrand::u64(..), seed, is_from_quorum };
     commit(Command::Found { founding, notes: notes.into() }).await?;
     match zxid {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use tokio::sync::{mpsc, watch};
 use tokio::task::{AbortHandle, Id, JoinSet};
@@ -51,6 +52,7 @@ pub(super) async fn lead(
         never = own.attend_followers(term, first, new_followers) => match never {},
         end = own.while_followed(term) => end,
     };
+    own.member.has_straggler.store(false, Relaxed);
     match end {
         End::Lost(why) => End::Lost(format!("this member no longer leads: {why}")),
         failed => failed,
@@ -89,7 +91,13 @@ impl Leadership {
         self.followers.send_modify(change);
         let followers = self.followers.borrow();
         let serving = followers.iter().filter_map(|(id, follower)| Some((*id, follower.role?)));
-        self.member.host.set_learners(serving.collect());
+        let serving: Vec<_> = serving.collect();
+        self.member.has_straggler.store(serving.len() < followers.len(), Relaxed);
+        self.member.host.set_learners(serving);
+    }
+
+    fn set_role(&self, id: u8, role: Option<Role>) {
+        self.change_followers(|all| all.get_mut(&id).into_iter().for_each(|it| it.role = role));
     }
 
     async fn attend(self: Arc<Self>, id: u8, link: Link) {
@@ -127,7 +135,10 @@ impl Leadership {
         let is_own = id == self.member.settings.id;
         let command = match message {
             ToLeader::Join { nonce } if is_own => Command::Lead { member: id, nonce },
-            ToLeader::Join { nonce } => Command::Join { member: id, nonce },
+            ToLeader::Join { nonce } => {
+                self.set_role(id, None);
+                Command::Join { member: id, nonce }
+            }
             ToLeader::Batch(batch) => {
                 let stamp = self.member.host.stamp(&batch.items).into();
                 Command::Batch { member: id, batch, stamp }
@@ -137,10 +148,7 @@ impl Leadership {
                 return Ok(());
             }
             ToLeader::Serving { is_observer } => {
-                let role = if is_observer { Role::Observer } else { Role::Follower };
-                self.change_followers(|all| {
-                    all.get_mut(&id).into_iter().for_each(|it| it.role = Some(role))
-                });
+                self.set_role(id, Some(if is_observer { Role::Observer } else { Role::Follower }));
                 return Ok(());
             }
             ToLeader::Ping(_) => return Ok(()),

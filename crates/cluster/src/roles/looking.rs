@@ -12,13 +12,15 @@ use std::{fs, io};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use openraft::async_runtime::WatchReceiver;
+use openraft::raft::VoteRequest;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, timeout};
-use zoolet_state::Role;
+use zoolet_state::{MEMBERS_MAX, Role};
 
 use super::election::{Chance, Poll};
+use crate::identity::Floor;
 use crate::member::{Member, NewFollower};
-use crate::net::{Dialer, Purpose, Status, within};
+use crate::net::{Dialer, Purpose, Status, is_wildcard, within};
 use crate::types::{Address, MemberId, Vote};
 
 const POLL_PAUSE: (Duration, Duration) = (Duration::from_millis(1), Duration::from_millis(250));
@@ -46,7 +48,7 @@ pub(super) async fn look(
     shunned: Option<Vote>,
 ) -> io::Result<Found> {
     let since = Instant::now();
-    member.raft.runtime_config().heartbeat(member.voters().contains(member.id()));
+    member.raft.runtime_config().heartbeat(member.may_lead());
     let (mut heard, mut metrics) = (member.heard.subscribe(), member.raft.server_metrics());
     let is_fresh = |heard: &Option<(Vote, Instant)>| {
         heard.is_some_and(|(leader, when)| {
@@ -99,6 +101,7 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
                 continue;
             }
         }
+        take_addresses(member, &poll);
         let waits_for_data = poll.is_unfounded()
             && poll.own().floor.is_none()
             && !member.settings.founds_when_empty
@@ -108,7 +111,7 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
             && !waits_for_data
             && let Some(floor) = poll.floor()
         {
-            member.identity.set_floor(floor).await?;
+            take_floor(member, floor).await?;
             is_news = true;
             continue;
         }
@@ -118,7 +121,7 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
             (chance != Chance::None).then(|| could_win_since.unwrap_or(Instant::now()));
         let wait = match chance {
             // One that is about to start may have the data to begin with.
-            Chance::Best if poll.is_unfounded() && !poll.has_all(&poll.own().voters) => {
+            Chance::Best if poll.is_unseeded() && !poll.has_all(&poll.own().voters) => {
                 STRAGGLER_WAIT
             }
             Chance::Best => Duration::ZERO,
@@ -146,6 +149,31 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
     }
 }
 
+/// A member that has missed a reconfig may not know of the others, or of its own new address.
+fn take_addresses(member: &Member, poll: &Poll) {
+    let latest = poll.latest();
+    let is_needed = |id, (address, is_from_log): &(Address, bool)| {
+        let is_unknown = member.dialer.configured_address(id).is_none();
+        (*is_from_log || is_unknown) && !is_wildcard(address)
+    };
+    let needed = latest.addresses.iter().filter(|(id, it)| is_needed(**id, it));
+    let needed = needed.take(2 * MEMBERS_MAX).map(|(id, (address, _))| (*id, address.clone()));
+    if latest.last > poll.own().last {
+        member.told_addresses.send_replace(needed.collect());
+    }
+}
+
+async fn take_floor(member: &Member, floor: Floor) -> io::Result<()> {
+    // A vote for nobody takes openraft to that term, so that it deposes a leader of an earlier one.
+    if floor.term > member.store.term() {
+        let vote = Vote::new(floor.term, MemberId::MAX);
+        let mut request = VoteRequest::new(vote, member.store.last_log_id());
+        request.leadership_transfer_from = member.store.vote();
+        member.raft.vote(request).await.map_err(io::Error::other)?;
+    }
+    member.identity.set_floor(floor).await
+}
+
 async fn hold_election(member: &Member, poll: &Poll) {
     // An error shows that openraft has stopped, or that a leader has come meanwhile.
     if member.store.last_log_id().is_some() {
@@ -165,6 +193,7 @@ async fn poll(
     let (membership, own_line) = member.host.membership();
     let mut others: BTreeSet<_> = membership.voters().map(Into::into).collect();
     others.extend(member.voters().ids());
+    others.extend(member.told_addresses.borrow().keys());
     others.remove(&member.id());
     let own_address = Dialer::address_of(&own_line.peer_addresses[0]);
     let ask = |id| {
@@ -180,7 +209,7 @@ async fn poll(
     let mut poll = Poll { own_id: member.id(), statuses: [(member.id(), member.status())].into() };
     loop {
         // Before the founding, one that is slow to answer may be loading the data to begin with.
-        let wait = match poll.is_unfounded() {
+        let wait = match poll.is_unseeded() {
             true => Duration::MAX,
             false if poll.has_quorum() && poll.own().floor.is_some() => STRAGGLER_WAIT,
             false => looked_for.clamp(STRAGGLER_WAIT, DEFERENCE * 2),

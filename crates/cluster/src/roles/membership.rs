@@ -9,7 +9,7 @@ use openraft::ChangeMembers;
 use tokio::time::{sleep, timeout};
 
 use crate::member::Member;
-use crate::net::Dialer;
+use crate::net::{Dialer, is_wildcard};
 use crate::types::{Address, MemberId, Voters};
 
 /// Lets the followers learn that the change is committed, and answer the client that asked for it.
@@ -44,6 +44,7 @@ fn next_change(
         let (id, address) = (MemberId::from(*id), Dialer::address_of(&spec.peer_addresses[0]));
         let node = match present.get_node(&id) {
             _ if !wanted.is_from_reconfig() => Address::new(),
+            node if is_wildcard(&address) => node.cloned().unwrap_or_default(),
             // Each member may have a way of its own to one that has not moved.
             Some(node)
                 if node.is_empty()

@@ -7,6 +7,7 @@ mod founding;
 mod leading;
 mod looking;
 mod membership;
+mod replicating;
 mod serving;
 
 use std::convert::Infallible;

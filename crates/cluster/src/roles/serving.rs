@@ -66,6 +66,7 @@ pub(super) async fn serve(
     member.host.take_role(role, leader_id);
     tracing::info!("member {} is serving, and is {doing}", member.settings.id);
     member.warnings.lock().clear();
+    member.told_addresses.send_replace(Default::default());
     send(ToLeader::Serving { is_observer: role == Role::Observer }).await?;
 
     let has_new_type = |now: &Applied| {

@@ -186,6 +186,10 @@ impl State {
         let own = &self.the_ensemble().membership;
         let present = if own.is_from_reconfig() { own } else { stamped };
         let next = self.plan_members(present, in_touch, &caller.identities, request)?;
+        // A snapshot keeps the text, so that must stand for the very same members.
+        let text = next.to_string();
+        let next = Membership::parse(&text).filter(|read| read.to_string() == text);
+        let next = next.ok_or(ErrorCode::BAD_ARGUMENTS)?;
         // Real members know no groups, and need a majority.
         let voting = in_touch.iter().filter(|id| next.is_voter(**id)).count();
         (voting > next.voter_count() / 2).then_some(next).ok_or(ErrorCode::NEW_CONFIG_NO_QUORUM)

@@ -38,7 +38,9 @@ impl Stamp {
         let (is_full, container_unused_ms_max) = (reader.read().ok()?, reader.read().ok()?);
         let any_sasl_user = reader.read::<Str<'_>>().ok()?.map(String::from);
         let members = match reader.read::<Str<'_>>().ok()? {
-            Some(text) => Some((Membership::parse(&text)?, reader.read::<Buf<'_>>().ok()??.into())),
+            Some(text) => {
+                Membership::parse(&text).zip(reader.read::<Buf<'_>>().ok()?.map(Vec::from))
+            }
             None => None,
         };
         Some(Self {
