@@ -89,7 +89,10 @@ impl Rule for LostEphemeral {
 
     fn removed(&mut self, node: &Ephemeral, how: Removal, history: &History, cases: &mut Cases) {
         // A place in a queue is meant to be lost with its session, and so is what came with it.
-        if node.is_entry() || node.is_claim() || node.is_under_lock || node.lost_delete.is_some() {
+        // It may not have come to list the queue, but the first there has.
+        let is_queued = node.is_entry()
+            || node.is_sequential && history.holder(node.parent).is_some_and(Ephemeral::is_entry);
+        if is_queued || node.is_claim() || node.is_under_lock || node.lost_delete.is_some() {
             return;
         }
         let client = history.client_of(node.owner);

@@ -227,6 +227,13 @@ impl OrphanEntry {
     fn note_watch(&mut self, call: &Call<'_>, history: &History) {
         let Some(place) = self.places.get_mut(&(call.session, call.parent())) else { return };
         place.lapse = None;
+        // One that goes on to watch its own entry is following nodes, and waits for no turn.
+        if place.newest(history).is_some_and(|own| own.key == call.key)
+            && let Some((ahead, _)) = place.awaits.take()
+            && self.waiters.get(&ahead).is_some_and(|it| it.step.session() == call.session)
+        {
+            self.waiters.remove(&ahead);
+        }
         // One that watches the queue as well is a cache, and watches every entry.
         if let Some(ahead) = history.ephemeral(call.key).filter(|_| !place.watches_queue)
             && let Some(own) = place.newest(history)

@@ -1,5 +1,8 @@
 //! Correct programs that send nearly what a bug does, and the evidence that tells them apart.
 
+use zoolet_protocol::CreateMode;
+use zoolet_trace::Fate;
+
 use crate::script::Script;
 
 #[test]
@@ -59,5 +62,40 @@ fn a_write_that_has_gone_on_after_a_release_may_need_no_lock() {
         script.set(new, "/status");
         script.set(old, "/status");
         assert_eq!(script.findings(), [format!("{level} deposed-writer")]);
+    }
+}
+
+/// As Curator's `LeaderLatch`, when it expires between its create and its listing.
+#[test]
+fn a_node_in_a_queue_is_no_registration_though_it_was_never_listed() {
+    for (is_queue, expected) in [(false, vec!["error lost-ephemeral"]), (true, vec![])] {
+        let mut script = Script::new();
+        let (first, client) = (script.open(), script.open());
+        if is_queue {
+            script.enter(first);
+        }
+        script.create(client, "/lock/entry-99", CreateMode::EPHEMERAL_SEQUENTIAL, Fate::Sent);
+        let client = script.renew(client);
+        script.work(client, "/");
+        assert_eq!(script.findings(), expected);
+    }
+}
+
+/// As Curator's `PersistentNode`, which can make two nodes and watches each.
+#[test]
+fn a_client_that_watches_its_own_node_too_is_no_waiter() {
+    for (watches_own, expected) in [(false, vec!["error orphan-entry"]), (true, vec![])] {
+        let mut script = Script::new();
+        let client = script.open();
+        for path in ["/nodes/a-0", "/nodes/a-1"] {
+            script.create(client, path, CreateMode::EPHEMERAL_SEQUENTIAL, Fate::Sent);
+        }
+        script.watch(client, "/nodes/a-0");
+        if watches_own {
+            script.watch(client, "/nodes/a-1");
+        }
+        script.reconnect(client);
+        script.wait(1000);
+        assert_eq!(script.findings(), expected);
     }
 }

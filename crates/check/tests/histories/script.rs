@@ -47,6 +47,11 @@ impl Script {
         session
     }
 
+    pub fn reconnect(&mut self, session: SessionId) {
+        self.emit(session, EventKind::Disconnect);
+        self.handshake(session, session, ErrorCode::OK);
+    }
+
     /// Its client is not told.
     pub fn cut_off(&mut self, session: SessionId) {
         self.emit(session, EventKind::Disconnect);
