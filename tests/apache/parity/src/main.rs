@@ -10,7 +10,7 @@ use clap::Parser;
 use zoolet::Release;
 use zoolet_parity::concurrency::race;
 use zoolet_parity::differential::Pair;
-use zoolet_parity::ensemble::{ApacheEnsemble, Scenario};
+use zoolet_parity::ensemble::{Processes, Program, Scenario};
 use zoolet_parity::transcript::Transcript;
 use zoolet_parity::{ApacheServers, Coverage, Profile, Servers, ZooletServers, generate};
 
@@ -100,7 +100,7 @@ fn main() -> Result<()> {
         Command::Compare(options) => compare(options),
         Command::Record { files } => record(&files),
         Command::RecordEnsemble { admin_classpath, files } => {
-            record_ensemble(&admin_classpath, &files)
+            record_ensemble(&Program::Apache { admin_classpath }, &files)
         }
         Command::Race(Race { seed, clients, bursts, self_test }) => {
             let mut servers = subject(Profile::named("defaults")?, self_test)?;
@@ -178,14 +178,13 @@ fn record(files: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-fn record_ensemble(admin_classpath: &str, files: &[PathBuf]) -> Result<()> {
+fn record_ensemble(apache: &Program, files: &[PathBuf]) -> Result<()> {
     let scenarios = match files {
         [] => Scenario::recorded()?,
         files => files.iter().map(|file| Scenario::read(file)).collect::<Result<_>>()?,
     };
     for scenario in scenarios {
-        let text =
-            scenario.replay(&mut ApacheEnsemble::start(&scenario.layout, admin_classpath)?)?;
+        let text = scenario.replay(&mut Processes::start(&scenario.layout, apache)?)?;
         if text != scenario.transcript.text {
             fs::write(&scenario.transcript.path, text)?;
             println!("changed {}", scenario.transcript.path.display());

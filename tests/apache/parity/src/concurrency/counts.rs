@@ -14,6 +14,8 @@ pub struct Counts {
     pub reconnects: usize,
     /// Watch events received.
     pub events: usize,
+    /// Writes that a client was told had taken effect.
+    pub acknowledged_writes: usize,
     /// Writes that took effect, though their reply was lost.
     pub unacknowledged_writes: usize,
     /// Reads that were answered at an earlier zxid than some client had seen.
@@ -39,6 +41,7 @@ impl Counts {
             let Call { operation, reply, failed, applied, .. } = call;
             let is_behind = reply.as_ref().is_some_and(|reply| reply.zxid < seen);
             self.requests += 1;
+            self.acknowledged_writes += usize::from(reply.is_some() && applied.is_some());
             self.unacknowledged_writes += usize::from(reply.is_none() && applied.is_some());
             self.stale_reads +=
                 usize::from(is_behind && matches!(operation, Operation::Read { .. }));
@@ -65,6 +68,7 @@ impl fmt::Display for Counts {
             (self.requests, "requests"),
             (self.reconnects, "reconnects"),
             (self.events, "events"),
+            (self.acknowledged_writes, "acknowledged writes"),
             (self.unacknowledged_writes, "writes whose reply was lost"),
             (self.stale_reads, "stale reads"),
             (self.failovers, "failovers"),

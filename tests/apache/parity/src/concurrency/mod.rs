@@ -9,32 +9,34 @@ mod counts;
 mod fault_mix;
 mod history;
 mod member_churn;
+#[cfg(target_os = "linux")]
+pub mod processes;
 mod racer;
+mod tree;
 
 use std::net::SocketAddr;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
 use fastrand::Rng;
-use zoolet_protocol::{Request, Zxid};
-use zoolet_test_support::Client;
-use zoolet_test_support::requests::create;
 
 pub use check::{Promise, Violation};
 pub use counts::Counts;
 pub use fault_mix::FaultMix;
 pub use history::{Expects, History};
-use history::{Operation, RECEIPTS, REGISTERS, receipt};
+use history::{RECEIPTS, REGISTERS, receipt};
 pub use member_churn::MemberChurn;
-pub use racer::Race;
+pub use racer::{Pace, Race};
 
 /// How long the clients run between two steps of a [`Nemesis`].
 const NEMESIS_INTERVAL: Duration = Duration::from_millis(1);
 
 /// Runs `clients` sessions against an empty server. Each sends `bursts` batches of requests.
 pub fn race(address: SocketAddr, seed: u64, clients: usize, bursts: usize) -> Result<History> {
-    Race { members: &[address], seed, clients, bursts, expects: Expects::Answers }.run(None)
+    let (expects, pace) = (Expects::Answers, Pace::default());
+    Race { members: &[address], seed, clients, bursts, expects, pace }.run(None)
 }
 
 /// Disturbs a server while clients race on it.
@@ -44,25 +46,32 @@ pub trait Nemesis {
 
     /// Mends everything.
     fn heal(&mut self) -> Result<()>;
+
+    /// Whether the clients must go on, though they have sent all their batches.
+    fn has_plans(&self) -> bool {
+        false
+    }
 }
 
 impl Race<'_> {
     /// Runs it to the end.
-    pub fn run(&self, mut nemesis: Option<&mut dyn Nemesis>) -> Result<History> {
-        let mut founder = Client::connect(self.members[0])?;
+    pub fn run(&self, nemesis: Option<&mut dyn Nemesis>) -> Result<History> {
         for path in REGISTERS.into_iter().chain([RECEIPTS]) {
-            founder.ok(&create(path, b""));
+            tree::create(self.members, path)?;
         }
         let mut rng = Rng::with_seed(self.seed);
+        let is_prolonged = &AtomicBool::new(nemesis.as_ref().is_some_and(|it| it.has_plans()));
         let mut sessions = thread::scope(|scope| {
             let spawn = |number| {
                 let rng = rng.fork();
-                scope.spawn(move || racer::run(self, number, rng))
+                scope.spawn(move || racer::run(self, number, rng, is_prolonged))
             };
             let threads: Vec<_> = (0..self.clients).map(spawn).collect();
-            if let Some(nemesis) = &mut nemesis {
+            if let Some(nemesis) = nemesis {
                 while !threads.iter().all(|thread| thread.is_finished()) {
-                    nemesis.step()?;
+                    let outcome = nemesis.step();
+                    is_prolonged.store(outcome.is_ok() && nemesis.has_plans(), Ordering::Relaxed);
+                    outcome?;
                     thread::sleep(NEMESIS_INTERVAL);
                 }
                 nemesis.heal()?;
@@ -71,15 +80,10 @@ impl Race<'_> {
             outcomes.collect::<Result<Vec<_>>>()
         })?;
 
-        // A long race outlasts the first session, which was silent.
-        let mut auditor = racer::connect(self, &mut rng, None, Zxid(0))?;
-        auditor.ok(&Request::Sync { path: Some("/".into()) });
+        let tree = tree::read(self.members)?;
         for (number, session) in sessions.iter_mut().enumerate() {
             for (index, call) in session.calls.iter_mut().enumerate() {
-                if matches!(call.operation, Operation::Write { .. }) {
-                    call.applied =
-                        auditor.node(&receipt(number, index)).map(|(_, stat)| stat.czxid);
-                }
+                call.applied = tree.get(&receipt(number, index)).map(|(_, stat)| stat.czxid);
             }
         }
         Ok(History { sessions, is_standalone: self.members.len() == 1, expects: self.expects })

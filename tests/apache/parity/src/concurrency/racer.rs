@@ -2,6 +2,7 @@
 
 use std::io::{ErrorKind, Write};
 use std::net::{Shutdown, SocketAddr};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -19,7 +20,7 @@ use super::history::{Answer, Call, Expects, Heard, Operation, REGISTERS, Reply, 
 const BURST_REQUESTS_MAX: usize = 8;
 /// The client hangs up in the middle of one burst in so many.
 const BURSTS_PER_DROP: u32 = 12;
-/// The pause before another attempt to connect.
+/// The least pause before another attempt to connect.
 const BACKOFF: Duration = Duration::from_millis(1);
 
 /// A race against an empty server or ensemble.
@@ -35,11 +36,24 @@ pub struct Race<'a> {
     pub bursts: usize,
     /// Anything worse ends the race as an error.
     pub expects: Expects,
+    /// How long the clients wait.
+    pub pace: Pace,
+}
+
+/// By default, clients never rest, and wait for each answer as long as a test may.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pace {
+    /// The longest rest between two batches.
+    pub rest_max: Duration,
+    /// Every second client leaves a member that is silent for so long, with its requests still on
+    /// their way. The others stay, and so show a request that is never answered.
+    pub timeout: Option<Duration>,
 }
 
 struct Racer<'a> {
     race: &'a Race<'a>,
     number: usize,
+    timeout: Option<Duration>,
     client: Client,
     connection: usize,
     session: Session,
@@ -49,20 +63,30 @@ struct Racer<'a> {
     versions: [i32; REGISTERS.len()],
 }
 
-pub(super) fn run(race: &Race<'_>, number: usize, mut rng: Rng) -> Result<Session> {
+/// Goes on after its last batch while `is_prolonged`.
+pub(super) fn run(
+    race: &Race<'_>,
+    number: usize,
+    mut rng: Rng,
+    is_prolonged: &AtomicBool,
+) -> Result<Session> {
+    let timeout = race.pace.timeout.filter(|_| number % 2 == 1);
     // Apart, because the number of attempts to connect depends on timing.
     let mut member_rng = rng.fork();
     let mut racer = Racer {
         race,
         number,
-        client: connect(race, &mut member_rng, None, Zxid(0))?,
+        timeout,
+        client: connect(race, &mut member_rng, None, Zxid(0), timeout)?,
         connection: 0,
         session: Session::default(),
         last_zxid: Zxid(0),
         watching: Default::default(),
         versions: Default::default(),
     };
-    for _ in 0..race.bursts {
+    for _ in (0..).take_while(|burst| *burst < race.bursts || is_prolonged.load(Ordering::Relaxed))
+    {
+        thread::sleep(race.pace.rest_max.mul_f64(member_rng.f64()));
         let count = rng.usize(1..=BURST_REQUESTS_MAX);
         let operations: Vec<_> = (0..count).map(|_| racer.choose(&mut rng)).collect();
         let awaited = if rng.u32(..BURSTS_PER_DROP) == 0 { rng.usize(..count) } else { count };
@@ -80,11 +104,12 @@ pub(super) fn run(race: &Race<'_>, number: usize, mut rng: Rng) -> Result<Sessio
 }
 
 /// Tries members until one answers a handshake, for the session of `old` or for a new one.
-pub(super) fn connect(
+fn connect(
     race: &Race<'_>,
     rng: &mut Rng,
     old: Option<&Client>,
     last_zxid: Zxid,
+    timeout: Option<Duration>,
 ) -> Result<Client> {
     let request = ConnectRequest {
         last_zxid_seen: last_zxid,
@@ -96,8 +121,17 @@ pub(super) fn connect(
     };
     let started = Instant::now();
     loop {
-        match Client::connect_with(race.members[rng.usize(..race.members.len())], &request) {
-            Err(_) if started.elapsed() < PATIENCE => thread::sleep(BACKOFF),
+        // Both waits grow, so that clients neither outrun nor overload a busy machine.
+        let waited = started.elapsed();
+        let attempt =
+            Client::open(race.members[rng.usize(..race.members.len())]).and_then(|client| {
+                client.socket().set_read_timeout(
+                    timeout.map(|least| least.max(waited / 4)).or(Some(PATIENCE)),
+                )?;
+                client.handshake(&request)
+            });
+        match attempt {
+            Err(_) if started.elapsed() < PATIENCE => thread::sleep(BACKOFF.max(waited / 16)),
             outcome => return outcome.context("no member takes the client"),
         }
     }
@@ -108,7 +142,8 @@ impl Racer<'_> {
         let started = Instant::now();
         while started.elapsed() < PATIENCE {
             self.session.heard.push(Heard::Disconnect);
-            let resumed = connect(self.race, rng, Some(&self.client), self.last_zxid)?;
+            let resumed =
+                connect(self.race, rng, Some(&self.client), self.last_zxid, self.timeout)?;
             // A deposed leader knows no session that was opened after it was cut off, and only a
             // zxid from a reply would have kept this client away from it.
             if resumed.timeout_ms <= 0 && self.race.members.len() > 1 && self.last_zxid == Zxid(0) {
@@ -123,7 +158,7 @@ impl Racer<'_> {
                     self.number
                 );
                 self.session.expiries += 1;
-                self.client = connect(self.race, rng, None, self.last_zxid)?;
+                self.client = connect(self.race, rng, None, self.last_zxid, self.timeout)?;
             }
             self.connection += 1;
             self.exchange(&[Operation::RestoreWatches], 1)?;
@@ -172,6 +207,7 @@ impl Racer<'_> {
             let frame = match self.client.receive() {
                 Ok(frame) => frame,
                 Err(error) if error.kind() != ErrorKind::WouldBlock => return Ok(false),
+                Err(_) if self.timeout.is_some() => return Ok(false),
                 Err(_) => bail!("the server neither answers nor hangs up"),
             };
             if self.race.expects >= Expects::Expiries

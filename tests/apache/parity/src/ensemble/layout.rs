@@ -1,11 +1,9 @@
 //! The members, settings and ports of an ensemble.
 
 use std::collections::HashMap;
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::ops::RangeInclusive;
 use std::time::Duration;
-
-use anyhow::Result;
 
 /// The `N` of `server.N`.
 pub type MemberId = u8;
@@ -36,7 +34,7 @@ pub struct Layout {
     pub restarts: bool,
     /// Whether `clientPort` gives a member's port, and its `server.N` line does not.
     pub omits_client_addresses: bool,
-    pub(super) settings: Vec<(String, String)>,
+    pub(crate) settings: Vec<(String, String)>,
 }
 
 impl Layout {
@@ -110,13 +108,4 @@ impl Ports {
             })
             .collect()
     }
-}
-
-/// Listeners on distinct ports, which are free for a server once these are dropped.
-pub(super) fn reserve_ports(count: usize) -> Result<(Vec<TcpListener>, Vec<u16>)> {
-    let listeners = (0..count).map(|_| TcpListener::bind((Ipv4Addr::LOCALHOST, 0)));
-    let listeners = listeners.collect::<Result<Vec<_>, _>>()?;
-    let ports = listeners.iter().map(|listener| Ok(listener.local_addr()?.port()));
-    let ports = ports.collect::<Result<_>>()?;
-    Ok((listeners, ports))
 }

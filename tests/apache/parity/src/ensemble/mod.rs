@@ -1,12 +1,13 @@
 //! Scenarios: transcripts of an ensemble whose members stop, start and lose touch.
 //!
-//! They are recorded from [`ApacheEnsemble`], and replay on anything that is an [`Ensemble`].
+//! They are recorded from Apache's [`Processes`], and replay on anything that is an [`Ensemble`].
 
-mod apache;
 mod layout;
-mod monitor;
-mod network;
+mod log;
+pub(crate) mod monitor;
+pub(crate) mod network;
 mod player;
+mod processes;
 mod scenario;
 mod step;
 
@@ -15,8 +16,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-pub use apache::ApacheEnsemble;
 pub use layout::{Layout, MemberId, Ports};
+pub use processes::{Processes, Program};
 pub use scenario::Scenario;
 
 /// What a scenario does to a member.

@@ -39,13 +39,13 @@ const VARYING_FIELDS: &str = "remote_socket_address established queued_packets \
 
 /// What `srvr` says of a member.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Status {
+pub(crate) struct Status {
     /// Its `Mode`; `none` if it does not serve, and `stopped` if it does not answer.
     pub mode: String,
     pub zxid: Option<i64>,
 }
 
-pub(super) fn status(ensemble: &dyn Ensemble, member: MemberId) -> Status {
+pub(crate) fn status(ensemble: &dyn Ensemble, member: MemberId) -> Status {
     let answer = exchange(ensemble.ports().client_address(member), "srvr").unwrap_or_default();
     let field = |label| answer.lines().find_map(|line| line.strip_prefix(label));
     Status {

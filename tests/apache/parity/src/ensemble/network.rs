@@ -1,95 +1,192 @@
-//! Proxies between Apache's members, which can hold back all that one member sends and is sent.
-//!
-//! Bytes wait and are not lost, as with TCP on a network that drops packets for a while.
+//! Proxies between members, which can cut the way from any one to any other.
 
 use std::collections::HashSet;
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 use std::thread;
 use std::time::Duration;
 
 use super::MemberId;
 
-/// Its threads last as long as the process.
-#[derive(Debug, Default)]
-pub(super) struct Network {
-    isolated: Mutex<HashSet<MemberId>>,
-    changed: Condvar,
+/// What is wrong with the way from one member to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Cut {
+    /// Bytes wait and are not lost, as with TCP on a network that drops packets for a while.
+    Hold,
+    /// The connections that the one has dialled are closed, and so is each new one.
+    Refuse,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Protocol {
+    ApacheQuorum,
+    ApacheElection,
+    Zoolet,
 }
 
 /// One member's way to a port of another.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Route {
     pub from: MemberId,
     pub to: MemberId,
     pub port: u16,
-    pub is_election: bool,
+    pub protocol: Protocol,
+}
+
+/// The proxies close on drop.
+#[derive(Debug, Default)]
+pub(crate) struct Network {
+    shared: Arc<Shared>,
+    ports: Vec<u16>,
+}
+
+#[derive(Debug, Default)]
+struct Shared {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    isolated: HashSet<MemberId>,
+    cuts: HashSet<(Cut, MemberId, MemberId)>,
+    accepted: Vec<(Route, Weak<TcpStream>)>,
+    is_closed: bool,
+}
+
+impl State {
+    fn isolates(&self, from: MemberId, to: MemberId) -> bool {
+        self.isolated.contains(&from) || self.isolated.contains(&to)
+    }
+
+    fn holds(&self, from: MemberId, to: MemberId) -> bool {
+        !self.is_closed && (self.isolates(from, to) || self.cuts.contains(&(Cut::Hold, from, to)))
+    }
+
+    fn refuses(&self, route: Route) -> bool {
+        self.is_closed || self.cuts.contains(&(Cut::Refuse, route.from, route.to))
+    }
 }
 
 impl Network {
-    pub fn set_isolated(&self, member: MemberId, is_isolated: bool) {
-        let mut isolated = self.isolated.lock().expect("no panic");
-        match is_isolated {
-            true => isolated.insert(member),
-            false => isolated.remove(&member),
-        };
-        self.changed.notify_all();
+    /// Holds all that a member sends and is sent, or ends that.
+    pub(super) fn set_isolated(&self, member: MemberId, is_isolated: bool) {
+        self.shared.change(|state| match is_isolated {
+            true => state.isolated.insert(member),
+            false => state.isolated.remove(&member),
+        });
     }
 
     /// Starts a proxy, and returns its port.
-    pub fn proxy(self: &Arc<Self>, route: Route) -> io::Result<u16> {
+    pub(super) fn proxy(&mut self, route: Route) -> io::Result<u16> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let port = listener.local_addr()?.port();
-        let network = self.clone();
+        self.ports.push(port);
+        let shared = self.shared.clone();
         thread::spawn(move || {
-            for near in listener.incoming().flatten() {
-                let network = network.clone();
-                thread::spawn(move || network.relay(&near, route));
+            for near in listener.incoming().flatten().map(Arc::new) {
+                let mut state = shared.lock();
+                if state.is_closed {
+                    break;
+                } else if !state.refuses(route) {
+                    state.accepted.push((route, Arc::downgrade(&near)));
+                    let shared = shared.clone();
+                    thread::spawn(move || shared.relay(&near, route));
+                }
             }
         });
         Ok(port)
     }
+}
+
+#[cfg(target_os = "linux")]
+impl Network {
+    pub fn cut(&self, cut: Cut, from: MemberId, to: MemberId) {
+        self.shared.change(|state| state.cuts.insert((cut, from, to)));
+    }
+
+    pub fn is_cut(&self, from: MemberId, to: MemberId) -> bool {
+        self.shared.lock().cuts.iter().any(|cut| (cut.1, cut.2) == (from, to))
+    }
+
+    pub fn mend_cuts(&self, is_mended: impl Fn(MemberId, MemberId) -> bool) {
+        self.shared.change(|state| state.cuts.retain(|(_, from, to)| !is_mended(*from, *to)));
+    }
+}
+
+impl Drop for Network {
+    fn drop(&mut self) {
+        self.shared.change(|state| state.is_closed = true);
+        for port in &self.ports {
+            // This wakes the thread that accepts.
+            let _ = TcpStream::connect((Ipv4Addr::LOCALHOST, *port));
+        }
+    }
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("no panic")
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) {
+        let mut state = self.lock();
+        change(&mut state);
+        state.accepted.retain(|(_, near)| near.strong_count() > 0);
+        let refused = state.accepted.iter().filter(|(route, _)| state.refuses(*route));
+        for near in refused.filter_map(|(_, near)| near.upgrade()) {
+            let _ = near.shutdown(Shutdown::Both);
+        }
+        self.changed.notify_all();
+    }
 
     fn relay(&self, near: &TcpStream, route: Route) -> io::Result<()> {
-        self.wait_until_open(route);
+        let is_isolated = self.lock().isolates(route.from, route.to);
+        self.wait_until_open(route.from, route.to);
+        // Such a dial would never have got through, nor would the entries sent behind it.
+        if is_isolated && route.protocol == Protocol::Zoolet {
+            return Ok(());
+        }
         let far = connect(route)?;
-        if route.is_election {
+        if route.protocol == Protocol::ApacheElection {
             forward_greeting(near, &far)?;
         }
+        let (near, far) = ((route.from, near), (route.to, &far));
         thread::scope(|scope| {
-            for (from, to) in [(near, &far), (&far, near)] {
-                scope.spawn(move || {
-                    // An error ends the connection like an end of input.
-                    let _ = self.pump(from, to, route);
-                    self.wait_until_open(route);
-                    to.shutdown(Shutdown::Both)
-                });
-            }
+            scope.spawn(|| self.pump(near, far));
+            self.pump(far, near);
         });
         Ok(())
     }
 
-    fn pump(&self, mut from: &TcpStream, mut to: &TcpStream, route: Route) -> io::Result<()> {
-        to.set_nodelay(true)?;
+    /// An error ends the connection like an end of input, and is held like one.
+    fn pump(
+        &self,
+        (sender, mut from): (MemberId, &TcpStream),
+        (receiver, mut to): (MemberId, &TcpStream),
+    ) {
+        let _ = to.set_nodelay(true);
         let mut chunk = [0; 4096];
-        while let count @ 1.. = from.read(&mut chunk)? {
-            self.wait_until_open(route);
-            to.write_all(&chunk[..count])?;
+        loop {
+            let count = from.read(&mut chunk).unwrap_or(0);
+            self.wait_until_open(sender, receiver);
+            if count == 0 || to.write_all(&chunk[..count]).is_err() {
+                break;
+            }
         }
-        Ok(())
+        let _ = to.shutdown(Shutdown::Both);
     }
 
-    fn wait_until_open(&self, Route { from, to, .. }: Route) {
-        let isolated = self.isolated.lock().expect("no panic");
-        drop(self.changed.wait_while(isolated, |set| set.contains(&from) || set.contains(&to)));
+    fn wait_until_open(&self, from: MemberId, to: MemberId) {
+        drop(self.changed.wait_while(self.lock(), |state| state.holds(from, to)));
     }
 }
 
-/// A follower retries a new leader that does not listen yet. The proxy has accepted its
+/// Apache's follower retries a new leader that does not listen yet. The proxy has accepted its
 /// connection already, so it must do that in the follower's place.
 fn connect(route: Route) -> io::Result<TcpStream> {
-    let mut retries = if route.is_election { 0 } else { 20 };
+    let mut retries = if route.protocol == Protocol::ApacheQuorum { 20 } else { 0 };
     loop {
         match TcpStream::connect((Ipv4Addr::LOCALHOST, route.port)) {
             Err(_) if retries > 0 => retries -= 1,

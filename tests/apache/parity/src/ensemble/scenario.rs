@@ -48,6 +48,11 @@ impl Scenario {
         folder.map(|entry| Self::read(&entry?.path())).collect()
     }
 
+    /// Whether it has a step that lets time pass.
+    pub fn passes_time(&self) -> bool {
+        self.transcript.text.lines().any(|line| line.starts_with("pass "))
+    }
+
     /// The same text, with the answers of an ensemble that has just been started.
     pub fn replay(&self, ensemble: &mut dyn Ensemble) -> Result<String> {
         let lines = self.transcript.text.lines().filter(|line| !line.starts_with(INDENT));

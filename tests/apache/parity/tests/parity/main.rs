@@ -4,6 +4,12 @@ mod apache;
 mod binary;
 mod configuration;
 mod differential;
+#[cfg(unix)]
+mod lanes;
+#[cfg(target_os = "linux")]
+mod member_faults;
+#[cfg(unix)]
+mod member_scenarios;
 mod racing;
 mod saboteur;
 mod scenarios;

@@ -3,7 +3,7 @@ use std::net::SocketAddr;
 
 use zoolet::{Config, ErrorCode, Server};
 use zoolet_parity::concurrency::{
-    Counts, Expects, FaultMix, History, MemberChurn, Promise, Race, race,
+    Counts, Expects, FaultMix, History, MemberChurn, Pace, Promise, Race, race,
 };
 
 use crate::saboteur::{
@@ -41,7 +41,14 @@ fn race_under_churn(seed: u64, door: fn(SocketAddr) -> SocketAddr) -> History {
     let size = if seed % 4 == 3 { 5 } else { 3 };
     let server = Server::with_config(MemberChurn::config(size).unwrap()).unwrap();
     let members: Vec<_> = server.members().iter().map(|member| door(member.address)).collect();
-    let race = Race { members: &members, seed, clients: 4, bursts: 40, expects: Expects::Answers };
+    let race = Race {
+        members: &members,
+        seed,
+        clients: 4,
+        bursts: 40,
+        expects: Expects::Answers,
+        pace: Pace::default(),
+    };
     let history = race.run(Some(&mut MemberChurn::new(&server, seed, 1)));
     history.unwrap_or_else(|error| panic!("seed {seed}: {error:#}"))
 }
@@ -79,7 +86,14 @@ fn mixes_of_every_fault_action_break_no_promise() {
                 (mix.refusing(ErrorCode::THROTTLED).refusing(ErrorCode::NO_AUTH), Expects::Refusals)
             }
         };
-        let race = Race { members: &[server.address()], seed, clients: 4, bursts: 60, expects };
+        let race = Race {
+            members: &[server.address()],
+            seed,
+            clients: 4,
+            bursts: 60,
+            expects,
+            pace: Pace::default(),
+        };
         let history = race.run(Some(&mut mix)).unwrap();
         history.check().unwrap_or_else(|violation| panic!("seed {seed}: {violation}"));
         fired.extend(mix.fired().clone());

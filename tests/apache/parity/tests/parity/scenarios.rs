@@ -103,14 +103,7 @@ fn every_scenario_replays() {
     for scenario in scenarios {
         let mut ensemble = Simulated::start(&scenario.layout).unwrap();
         let replayed = scenario.replay(&mut ensemble).unwrap_or_else(|error| format!("{error:#}"));
-        let (path, recorded) = (&scenario.transcript.path, &scenario.transcript.text);
-        let mut lines = (1..).zip(recorded.lines().zip(replayed.lines().chain([""])));
-        if let Some((number, (apache, zoolet))) = lines.find(|(_, (one, other))| one != other) {
-            differences
-                .push(format!("{}:{number}\napache: {apache}\nzoolet: {zoolet}", path.display()));
-        } else {
-            assert_eq!(replayed.lines().count(), recorded.lines().count(), "{}", path.display());
-        }
+        differences.extend(scenario.transcript.difference(&replayed));
     }
     assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
