@@ -120,3 +120,12 @@ fn a_member_that_was_moved_while_it_was_down_learns_where_to_listen() {
     ensemble.start([1]);
     ensemble.connect(1).ok(&create("/through-it", b""));
 }
+
+#[test]
+fn a_stranger_hears_that_it_has_no_access_before_it_hears_of_a_limit() {
+    let ensemble = reconfigurable();
+    let joining = Some("server.999=127.0.0.1:1:2:observer;3".into());
+    let request = Request::Reconfig { joining, leaving: None, members: None, config_id: -1 };
+    assert_eq!(ensemble.connect(1).outcome(&request), zoolet::ErrorCode::NO_AUTH);
+    assert_eq!(ensemble.connect_as_root(1).outcome(&request), zoolet::ErrorCode::BAD_ARGUMENTS);
+}

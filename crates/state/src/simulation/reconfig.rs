@@ -82,28 +82,33 @@ impl State {
         }
         let mut next = Membership { version: self.zxid().0 + 1, ..present.clone() };
         let voters_min = if ensemble.settings.standalone_enabled { 2 } else { 1 };
+        let node = self.tree().get(CONFIG_PATH).ok_or(ErrorCode::NO_NODE);
+        let access = node.and_then(|node| caller.require(Perms::WRITE, node.acl(), &self.settings));
+        // Apache has no limit on ids or their number, so it would go on to the check of the ACL.
+        let over_limit = access.err().unwrap_or(BAD);
         match members.as_deref() {
             Some(members) => {
-                next = Membership { version: next.version, ..whole(members)? };
+                next = Membership { version: next.version, ..whole(members, over_limit)? };
                 if next.voter_count() < voters_min && next.voter_count() < next.servers.len() {
                     return Err(UNCAUGHT);
                 }
             }
             None if !next.groups.is_empty() => return Err(BAD),
-            None => amend(&mut next.servers, joining.as_deref(), leaving.as_deref())?,
+            None => amend(&mut next.servers, joining.as_deref(), leaving.as_deref(), over_limit)?,
         }
         // A simulation keeps the members that have left.
         let kept = self.members.iter().filter(|it| !next.servers.contains_key(&it.id));
         let kept = if self.is_replica() { 0 } else { kept.count() };
-        if next.voter_count() < voters_min || next.servers.len() + kept > MEMBERS_MAX {
+        if next.voter_count() < voters_min {
             return Err(BAD);
+        }
+        if next.servers.len() + kept > MEMBERS_MAX {
+            return Err(over_limit);
         }
         if !next.is_quorum(in_touch.iter().copied()) {
             return Err(ErrorCode::NEW_CONFIG_NO_QUORUM);
         }
-        let node = self.tree().get(CONFIG_PATH).ok_or(ErrorCode::NO_NODE)?;
-        caller.require(Perms::WRITE, node.acl(), &self.settings)?;
-        Ok(next)
+        access.map(|()| next)
     }
 
     /// A server that joins is stopped until a test starts it. One that leaves goes on without a vote.
@@ -153,7 +158,7 @@ pub(crate) fn config_change(planned: &Result<Membership, ErrorCode>) -> Change<'
 }
 
 /// Reads Java properties, in which a comma also ends a line.
-fn whole(members: &str) -> Result<Membership, ErrorCode> {
+fn whole(members: &str, over_limit: ErrorCode) -> Result<Membership, ErrorCode> {
     let (text, mut properties) = (members.replace(',', "\n"), BTreeMap::new());
     PropertiesIter::new_with_encoding(text.as_bytes(), UTF_8)
         .read_into(|key, value| drop(properties.insert(key, value)))
@@ -172,7 +177,7 @@ fn whole(members: &str) -> Result<Membership, ErrorCode> {
     };
     for (key, value) in &properties {
         match key.strip_prefix("server.") {
-            Some(id) => membership.servers.extend([server(id, value)?]),
+            Some(id) => membership.servers.extend([server(id, value, over_limit)?]),
             None => groups.put(key, value).map_err(code)?,
         }
     }
@@ -184,6 +189,7 @@ fn amend(
     servers: &mut BTreeMap<u8, ServerSpec>,
     joining: Option<&str>,
     leaving: Option<&str>,
+    over_limit: ErrorCode,
 ) -> Result<(), ErrorCode> {
     for item in pieces(leaving.unwrap_or_default(), ',') {
         let leaver: i64 = item.parse().map_err(|_| UNCAUGHT)?;
@@ -192,7 +198,7 @@ fn amend(
     for item in pieces(joining.unwrap_or_default(), ',') {
         let parts: Vec<_> = pieces(item, '=').collect();
         let [name, value] = parts[..] else { return Err(BAD) };
-        let (id, spec) = server(name.rsplit('.').next().unwrap_or(name), value)?;
+        let (id, spec) = server(name.rsplit('.').next().unwrap_or(name), value, over_limit)?;
         spec.client.as_ref().ok_or(BAD)?;
         servers.insert(id, spec);
     }
@@ -203,7 +209,7 @@ fn pieces(list: &str, separator: char) -> impl Iterator<Item = &str> {
     list.split(separator).map(str::trim).filter(|piece| !piece.is_empty())
 }
 
-fn server(id: &str, value: &str) -> Result<(u8, ServerSpec), ErrorCode> {
+fn server(id: &str, value: &str, over_limit: ErrorCode) -> Result<(u8, ServerSpec), ErrorCode> {
     let id: i64 = id.parse().map_err(|_| UNCAUGHT)?;
     let spec: ServerSpec = value.trim().parse().map_err(|error| match error {
         SpecError::NotAPort(number) if number.parse::<i32>().is_ok() => UNCAUGHT,
@@ -212,5 +218,5 @@ fn server(id: &str, value: &str) -> Result<(u8, ServerSpec), ErrorCode> {
     if spec.peer_addresses.iter().any(|peer| peer.quorum_port == peer.election_port) {
         return Err(BAD);
     }
-    Ok((id.try_into().map_err(|_| BAD)?, spec))
+    Ok((id.try_into().map_err(|_| over_limit)?, spec))
 }
