@@ -32,14 +32,17 @@ RUN mkdir -p /opt/zookeeper /opt/bitnami/zookeeper /etc/confluent/docker \
  && ln -s /usr/local/bin /opt/bitnami/zookeeper/bin \
  && ln -s /docker-entrypoint.sh /etc/confluent/docker/run \
  && ln -s /docker-entrypoint.sh /opt/bitnami/scripts/zookeeper/entrypoint.sh \
- && ln -s /docker-entrypoint.sh /opt/bitnami/scripts/zookeeper/run.sh
+ && ln -s /docker-entrypoint.sh /opt/bitnami/scripts/zookeeper/run.sh \
+ && ln -s /docker-entrypoint.sh /entrypoint.sh \
+ && ln -s /docker-entrypoint.sh /run.sh
 COPY --from=build /install/bin/zoolet /usr/local/bin/
 
 # The entry script starts as root, gives the volumes to this user, and becomes it.
 ENV ZOOLET_RUN_AS=zookeeper ZOO_LOG_DIR=/logs
 WORKDIR /opt/zookeeper
 VOLUME ["/data", "/datalog", "/logs"]
-EXPOSE 2181 8080
-HEALTHCHECK --interval=2s --timeout=6s --start-period=60s CMD ["zkServer.sh", "status"]
+EXPOSE 2181 2888 3888 8080
+# It asks for no quorum, since members that wait for each other's health would never form one.
+HEALTHCHECK --interval=2s --timeout=6s --start-period=60s CMD ["zkServer.sh", "status", "--alive"]
 ENTRYPOINT ["/docker-entrypoint.sh"]
 CMD ["zkServer.sh", "start-foreground"]

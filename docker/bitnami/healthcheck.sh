@@ -1,3 +1,3 @@
 #!/bin/sh
-# Stands in for Bitnami's health check.
-exec zoolet zk-server status
+# Stands in for Bitnami's health check, which a member passes without a quorum.
+exec zoolet zk-server status --alive

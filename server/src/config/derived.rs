@@ -62,6 +62,20 @@ impl Config {
         self.raw.prometheus == Some(true)
     }
 
+    /// Whether the server is neither a member of an ensemble nor simulates one.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn is_standalone(&self) -> bool {
+        !self.is_one_of_several() && self.ensemble.member_ids().is_empty()
+    }
+
+    /// The `ssl.*` keys, for a health check that must log in.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn tls_settings(&self) -> &zoolet_security::TlsConfig {
+        &self.tls
+    }
+
     /// The endpoints to bind, plain ones first. [`Config::check`] makes sure that there is one.
     pub(crate) fn endpoints(&self) -> Vec<EndpointConfig> {
         let mut endpoints = self.spread_over_members(self.plain_endpoints());

@@ -14,15 +14,15 @@ use crate::*;
 const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docker");
 
 /// A directory in place of the volumes.
-struct Container(TempDir);
+pub(super) struct Container(TempDir);
 
 impl Container {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
 
     /// As `docker run IMAGE ARGS`, but on a free port of loopback.
-    fn run(&self, args: &[&str]) -> Command {
+    pub fn run(&self, args: &[&str]) -> Command {
         let (home, binary) = (self.0.path(), binary());
         let bin = Path::new(&binary).parent().unwrap().display();
         let mut command = isolated(&format!("{SCRIPTS}/docker-entrypoint.sh"));
@@ -63,25 +63,6 @@ fn the_default_command_serves_reports_its_health_and_stops() {
     // The signal reaches the server only if both scripts have made way for it.
     assert_eq!(stop(server).code, Some(0));
     assert!(container.has("data/version-2/snapshot.0") && container.has("datalog/version-2/log.1"));
-}
-
-#[test]
-fn several_servers_are_refused_with_the_one_service_that_simulates_them() {
-    let container = Container::new();
-    let run = |servers: &str| {
-        let mut command = container.run(&[]);
-        command.env("ZOO_SERVERS", servers);
-        command
-    };
-    let servers = (1..=3).map(|id| format!("server.{id}=zoo{id}:2888:3888;127.0.0.1:0"));
-    let Ending { code, stderr, .. } = finish(&mut run(&Vec::from_iter(servers).join(" ")));
-    assert_eq!(code, Some(1));
-    assert!(stderr.contains("\n        aliases: [\"zoo1\", \"zoo2\", \"zoo3\"]"), "{stderr}");
-
-    let printed = |name| stderr.lines().find_map(|line| line.trim().strip_prefix(name)).unwrap();
-    let mut service = run(printed("ZOO_SERVERS: ").trim_matches('"'));
-    let server = Zoolet::spawn(service.env("ZOOLET_ENSEMBLE", printed("ZOOLET_ENSEMBLE: ")));
-    assert!(ask(server.address, "srvr").contains("Mode: follower"));
 }
 
 #[test]

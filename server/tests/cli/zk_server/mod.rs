@@ -1,4 +1,5 @@
 //! `zoolet zk-server`.
 
 mod image;
+mod members;
 mod script;

@@ -51,18 +51,18 @@ impl Status {
     fn ask(&self, timeout: Duration) -> Result<String> {
         let mut outcome = Err(anyhow!("no server is named"));
         for address in addresses(&self.server) {
-            outcome = outcome.or_else(|_| probe(address, timeout, srvr));
+            outcome = outcome.or_else(|_| probe(address, timeout, srvr_if_serving));
         }
         outcome
     }
 }
 
 /// Connects and asks `question`, with one deadline for all of it, the look-up of the name included.
-pub fn probe(
+pub fn probe<T: Send + 'static>(
     address: String,
     timeout: Duration,
-    question: fn(TcpStream) -> Result<String>,
-) -> Result<String> {
+    question: impl FnOnce(TcpStream) -> Result<T> + Send + 'static,
+) -> Result<T> {
     let failure = format!("no ZooKeeper server answers at {address}");
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
@@ -80,20 +80,29 @@ fn connect(address: &str, timeout: Duration) -> io::Result<TcpStream> {
 }
 
 /// The line of `srvr` that only a server that takes clients has.
-pub fn mode(answer: &str) -> Option<&str> {
-    answer.lines().find(|line| line.starts_with("Mode: "))
+pub fn mode(answer: &str) -> Result<&str> {
+    let mode = answer.lines().find(|line| line.starts_with("Mode: "));
+    mode.with_context(|| format!("the reply was {:?}", answer.lines().next().unwrap_or_default()))
+}
+
+pub fn is_without_quorum(answer: &str) -> bool {
+    answer.starts_with("This ZooKeeper instance is not currently serving requests")
 }
 
 /// The one four-letter word that no whitelist can turn off.
-pub fn srvr(mut stream: TcpStream) -> Result<String> {
+pub fn srvr(mut stream: impl Read + Write) -> Result<String> {
     stream.write_all(b"srvr")?;
     let mut answer = Vec::new();
     stream.take(ANSWER_BYTES_MAX).read_to_end(&mut answer)?;
     let answer = String::from_utf8_lossy(&answer);
     ensure!(!answer.is_empty(), "the connection was closed");
-    let serving = mode(&answer).is_some();
-    ensure!(serving, "the reply was {:?}", answer.lines().next().unwrap_or_default());
     Ok(answer.into())
+}
+
+fn srvr_if_serving(stream: TcpStream) -> Result<String> {
+    let answer = srvr(stream)?;
+    mode(&answer)?;
+    Ok(answer)
 }
 
 /// Takes `a:2181,b/chroot`, as clients do, and a bare port, as `--listen` does.

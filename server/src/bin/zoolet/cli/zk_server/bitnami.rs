@@ -6,6 +6,7 @@ use zoolet::Config;
 use super::environment::{Environment, Setting};
 
 pub const CONF_DIR: &str = "/opt/bitnami/zookeeper/conf";
+pub const ID: &str = "ZOO_SERVER_ID";
 const DATA_DIR: &str = "/bitnami/zookeeper/data";
 const PROMETHEUS: &str = "org.apache.zookeeper.metrics.prometheus.PrometheusMetricsProvider";
 const SASL_PROVIDER: &str = "org.apache.zookeeper.server.auth.SASLAuthenticationProvider";
@@ -13,6 +14,7 @@ const SASL_PROVIDER: &str = "org.apache.zookeeper.server.auth.SASLAuthentication
 /// Besides those that it shares with the official image.
 pub const VARIABLES: &[(&str, &str)] = &[
     ("ZOO_PORT_NUMBER", "clientPort"),
+    ("ZOO_PEER_TYPE", "peerType"),
     ("ZOO_MAX_CNXNS", "maxCnxns"),
     ("ZOO_MAX_SESSION_TIMEOUT", "maxSessionTimeout"),
     ("ZOO_SNAPCOUNT", "snapCount"),
@@ -27,6 +29,11 @@ pub const VARIABLES: &[(&str, &str)] = &[
 pub const SWITCHES: &[(&str, &str)] = &[
     ("ZOO_ENABLE_ADMIN_SERVER", "admin.enableServer"),
     ("ZOO_RECONFIG_ENABLED", "reconfigEnabled"),
+    ("ZOO_LISTEN_ALLIPS_ENABLED", "quorumListenOnAllIPs"),
+    ("ZOO_TLS_QUORUM_ENABLE", "sslQuorum"),
+    ("ZOO_ENABLE_QUORUM_AUTH", "quorum.auth.enableSasl"),
+    ("ZOO_ENABLE_QUORUM_AUTH", "quorum.auth.learnerRequireSasl"),
+    ("ZOO_ENABLE_QUORUM_AUTH", "quorum.auth.serverRequireSasl"),
 ];
 
 pub const TLS_VARIABLES: &[(&str, &str)] = &[
@@ -40,14 +47,29 @@ pub const TLS_VARIABLES: &[(&str, &str)] = &[
     ("ZOO_TLS_CLIENT_TRUSTSTORE_TYPE", "ssl.trustStore.type"),
 ];
 
+pub const QUORUM_TLS_VARIABLES: &[(&str, &str)] = &[
+    ("ZOO_TLS_QUORUM_CLIENT_AUTH", "ssl.quorum.clientAuth"),
+    ("ZOO_TLS_QUORUM_KEYSTORE_FILE", "ssl.quorum.keyStore.location"),
+    ("ZOO_TLS_QUORUM_KEYSTORE_PASSWORD", "ssl.quorum.keyStore.password"),
+    ("ZOO_TLS_QUORUM_KEYSTORE_TYPE", "ssl.quorum.keyStore.type"),
+    ("ZOO_TLS_QUORUM_TRUSTSTORE_FILE", "ssl.quorum.trustStore.location"),
+    ("ZOO_TLS_QUORUM_TRUSTSTORE_PASSWORD", "ssl.quorum.trustStore.password"),
+    ("ZOO_TLS_QUORUM_TRUSTSTORE_TYPE", "ssl.quorum.trustStore.type"),
+];
+
+/// That image does not start without one of these variables, so they tell that we stand in for it.
+pub fn is_replaced(environment: &Environment) -> Result<bool> {
+    let is_on = |name| environment.switch(name).map(|switch| switch == Some(true));
+    Ok(is_on("ALLOW_ANONYMOUS_LOGIN")? || is_on("ZOO_ENABLE_AUTH")?)
+}
+
 pub fn settings(environment: &Environment) -> Result<Vec<Setting>> {
     let is_on = |name| environment.switch(name).map(|switch| switch == Some(true));
     let mut settings = Vec::new();
     if environment.has_volume(DATA_DIR, "/bitnami") {
         settings.extend(Setting::defaults(&[("dataDir", DATA_DIR), ("dataLogDir", DATA_DIR)]));
     }
-    // That image does not start without one of these, so they tell that we stand in for it.
-    if is_on("ALLOW_ANONYMOUS_LOGIN")? || is_on("ZOO_ENABLE_AUTH")? {
+    if is_replaced(environment)? {
         settings.extend(Setting::defaults(&[("4lw.commands.whitelist", "srvr, mntr")]));
     }
     if is_on("ZOO_ENABLE_PROMETHEUS_METRICS")? {
@@ -57,7 +79,11 @@ pub fn settings(environment: &Environment) -> Result<Vec<Setting>> {
         settings.extend(Setting::defaults(&[("secureClientPort", "3181")]));
         settings.extend(environment.settings(TLS_VARIABLES)?);
     }
+    if is_on("ZOO_TLS_QUORUM_ENABLE")? {
+        settings.extend(environment.settings(QUORUM_TLS_VARIABLES)?);
+    }
     settings.extend(environment.settings(VARIABLES)?);
+    settings.extend(servers(environment)?);
     for (name, key) in SWITCHES {
         settings
             .extend(environment.switch(name)?.map(|on| Setting::new(name, key, &on.to_string())));
@@ -70,17 +96,22 @@ pub fn settings(environment: &Environment) -> Result<Vec<Setting>> {
     Ok(settings)
 }
 
-/// `host:2888:3888` or `host:2888:3888::ID` for each server.
-pub fn servers(list: &str) -> Vec<Setting> {
-    let mut lines = Setting::servers("ZOO_SERVERS", list.split([',', ';', ' ']));
+/// `host:2888:3888` or `host:2888:3888::ID` for each server, to which the image adds its own client
+/// port. The official image has the same variable, with whole lines in it.
+fn servers(environment: &Environment) -> Result<Vec<Setting>> {
+    let list =
+        environment.get("ZOO_SERVERS")?.filter(|list| !list.contains('=')).unwrap_or_default();
+    let port = environment.get("ZOO_PORT_NUMBER")?.unwrap_or("2181".into());
+    let mut lines = Setting::numbered("ZOO_SERVERS", "server", list.split([',', ';', ' ']));
     for line in &mut lines {
         if let Some((server, id)) = line.value.rsplit_once("::")
             && id.parse::<u64>().is_ok()
         {
             *line = Setting::new(&line.source, &format!("server.{id}"), server);
         }
+        line.value += &format!(";{port}");
     }
-    lines
+    Ok(lines)
 }
 
 /// As in that image, a client need not log in, but the top of a new tree is closed to all but these

@@ -8,6 +8,7 @@ const HOME: &str = "/var/lib/zookeeper";
 const DIRECTORIES: [(&str, &str); 2] =
     [("dataDir", "/var/lib/zookeeper/data"), ("dataLogDir", "/var/lib/zookeeper/log")];
 
+pub const ID: &str = "ZOOKEEPER_SERVER_ID";
 const CLIENT_PORT: &str = "ZOOKEEPER_CLIENT_PORT";
 const SECURE_PORT: &str = "ZOOKEEPER_SECURE_CLIENT_PORT";
 
@@ -17,6 +18,9 @@ pub const VARIABLES: &[(&str, &str)] = &[
     ("ZOOKEEPER_CLIENT_PORT_ADDRESS", "clientPortAddress"),
     ("ZOOKEEPER_CLIENT_PORT_UNIFICATION", "client.portUnification"),
     ("ZOOKEEPER_TICK_TIME", "tickTime"),
+    ("ZOOKEEPER_INIT_LIMIT", "initLimit"),
+    ("ZOOKEEPER_SYNC_LIMIT", "syncLimit"),
+    ("ZOOKEEPER_QUORUM_LISTEN_ON_ALL_IPS", "quorumListenOnAllIPs"),
     ("ZOOKEEPER_MIN_SESSION_TIMEOUT", "minSessionTimeout"),
     ("ZOOKEEPER_MAX_SESSION_TIMEOUT", "maxSessionTimeout"),
     ("ZOOKEEPER_MAX_CLIENT_CNXNS", "maxClientCnxns"),
@@ -48,6 +52,27 @@ pub const VARIABLES: &[(&str, &str)] = &[
     ("ZOOKEEPER_SSL_CRL", "ssl.crl"),
     // This is how the image spells it.
     ("ZOOKEEPER_SSL_OCPS", "ssl.ocsp"),
+    ("ZOOKEEPER_SSL_QUORUM", "sslQuorum"),
+    ("ZOOKEEPER_SSL_QUORUM_KEYSTORE_LOCATION", "ssl.quorum.keyStore.location"),
+    ("ZOOKEEPER_SSL_QUORUM_KEYSTORE_PASSWORD", "ssl.quorum.keyStore.password"),
+    ("ZOOKEEPER_SSL_QUORUM_KEYSTORE_TYPE", "ssl.quorum.keyStore.type"),
+    ("ZOOKEEPER_SSL_QUORUM_TRUSTSTORE_LOCATION", "ssl.quorum.trustStore.location"),
+    ("ZOOKEEPER_SSL_QUORUM_TRUSTSTORE_PASSWORD", "ssl.quorum.trustStore.password"),
+    ("ZOOKEEPER_SSL_QUORUM_TRUSTSTORE_TYPE", "ssl.quorum.trustStore.type"),
+    ("ZOOKEEPER_SSL_QUORUM_CLIENT_AUTH", "ssl.quorum.clientAuth"),
+    ("ZOOKEEPER_SSL_QUORUM_ENABLED_PROTOCOLS", "ssl.quorum.enabledProtocols"),
+    ("ZOOKEEPER_SSL_QUORUM_CIPHER_SUITES", "ssl.quorum.ciphersuites"),
+    ("ZOOKEEPER_SSL_QUORUM_HOSTNAME_VERIFICATION", "ssl.quorum.hostnameVerification"),
+    ("ZOOKEEPER_SSL_QUORUM_CONTEXT_SUPPLIER_CLASS", "ssl.quorum.context.supplier.class"),
+    ("ZOOKEEPER_SSL_QUORUM_CRL", "ssl.quorum.crl"),
+    ("ZOOKEEPER_SSL_QUORUM_OCPS", "ssl.quorum.ocsp"),
+];
+
+/// Each gives the lines `KEY.1`, `KEY.2` and so on, with `;` between their values.
+const LISTS: [(&str, &str); 3] = [
+    ("ZOOKEEPER_SERVERS", "server"),
+    ("ZOOKEEPER_GROUPS", "group"),
+    ("ZOOKEEPER_WEIGHTS", "weight"),
 ];
 
 /// That image does not start without one of these variables, so they tell that we stand in for it.
@@ -61,9 +86,12 @@ pub fn settings(environment: &Environment) -> Result<Vec<Setting>> {
     if is_replaced(environment)? {
         defaults.push(("tickTime", "3000"));
     }
-    let servers = environment.get("ZOOKEEPER_SERVERS")?.unwrap_or_default();
-    let servers = Setting::servers("ZOOKEEPER_SERVERS", servers.split(';'));
-    Ok([Setting::defaults(&defaults), environment.settings(VARIABLES)?, servers].concat())
+    let mut settings = [Setting::defaults(&defaults), environment.settings(VARIABLES)?].concat();
+    for (name, key) in LISTS {
+        let list = environment.get(name)?.unwrap_or_default();
+        settings.extend(Setting::numbered(name, key, list.split(';')));
+    }
+    Ok(settings)
 }
 
 /// Unlike the other images, this one opens no plain port unless it is asked to.

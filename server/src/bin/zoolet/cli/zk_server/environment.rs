@@ -27,10 +27,14 @@ impl Setting {
         pairs.iter().map(|(key, value)| Self::new("the image's default", key, value)).collect()
     }
 
-    /// A `server.N` line for each of `servers`, numbered from 1.
-    pub fn servers<'a>(source: &str, servers: impl Iterator<Item = &'a str>) -> Vec<Self> {
-        let numbered = (1..).zip(servers.filter(|server| !server.trim().is_empty()));
-        numbered.map(|(id, server)| Self::new(source, &format!("server.{id}"), server)).collect()
+    /// A line `KEY.N` for each of `values`, numbered from 1.
+    pub fn numbered<'a>(
+        source: &str,
+        key: &str,
+        values: impl Iterator<Item = &'a str>,
+    ) -> Vec<Self> {
+        let numbered = (1..).zip(values.filter(|value| !value.trim().is_empty()));
+        numbered.map(|(id, value)| Self::new(source, &format!("{key}.{id}"), value)).collect()
     }
 }
 

@@ -6,6 +6,7 @@ mod daemon;
 mod environment;
 mod health;
 mod help;
+mod myid;
 mod official;
 mod ready;
 mod settings;
@@ -37,7 +38,7 @@ pub struct ZkServer {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Start a server in the background, and return once it takes clients
+    /// Start a server in the background, and return once its ports are open
     Start(Start),
     /// Serve until interrupted
     StartForeground(Start),
@@ -45,8 +46,8 @@ enum Action {
     Stop(Existing),
     /// Stop, then start
     Restart(Start),
-    /// Exit 0 only if the server that these settings describe answers
-    Status(Existing),
+    /// Print the role of the server that these settings describe, and exit 0 only if it serves
+    Status(Status),
     /// Print the ZooKeeper version that the server reports
     Version,
 }
@@ -67,19 +68,33 @@ struct Existing {
     options: ServerOptions,
 }
 
+#[derive(Args)]
+struct Status {
+    /// Exit 0 also for a member that runs but has no quorum
+    #[arg(long)]
+    alive: bool,
+    #[command(flatten)]
+    server: Existing,
+}
+
 impl ZkServer {
     pub fn execute(&self) -> Result<()> {
         let (file, options) = match &self.action {
             Action::Start(start) | Action::StartForeground(start) | Action::Restart(start) => {
                 (&start.file, &start.serve.options)
             }
-            Action::Stop(server) | Action::Status(server) => (&server.file, &server.options),
+            Action::Stop(server) | Action::Status(Status { server, .. }) => {
+                (&server.file, &server.options)
+            }
             Action::Version => return print_version(),
         };
         let sources = Sources::find(self.directory.as_deref(), file.as_deref(), options)?;
         sources.announce();
         let config = settings::configure(&sources.environment, sources.file.as_deref())?;
         let config = options.apply(config)?;
+        if let Some(directory) = config.data_directory().filter(|_| self.serves()) {
+            myid::write(directory, &sources.environment, sources.is_image)?;
+        }
         let daemon = || Daemon::locate(&sources.environment, &config);
         match &self.action {
             Action::Start(start) | Action::Restart(start) if daemon::is_this_process() => {
@@ -93,7 +108,7 @@ impl ZkServer {
             Action::Start(_) => daemon()?.start(),
             Action::Stop(_) => daemon()?.stop(),
             Action::Restart(_) => daemon().and_then(|daemon| daemon.restart()),
-            Action::Status(_) => health::check(&config),
+            Action::Status(status) => health::check(&config, status.alive),
             Action::Version => unreachable!("it needs no settings, and has been answered"),
         }
     }

@@ -2,16 +2,19 @@
 
 use anyhow::Result;
 
-use super::bitnami;
 use super::environment::{Environment, Setting};
 
 pub const CONF_DIR: &str = "/conf";
+pub const ID: &str = "ZOO_MY_ID";
 
 pub const VARIABLES: &[(&str, &str)] = &[
     ("ZOO_DATA_DIR", "dataDir"),
     ("ZOO_DATA_LOG_DIR", "dataLogDir"),
     ("ZOO_PORT", "clientPort"),
     ("ZOO_TICK_TIME", "tickTime"),
+    ("ZOO_INIT_LIMIT", "initLimit"),
+    ("ZOO_SYNC_LIMIT", "syncLimit"),
+    ("ZOO_STANDALONE_ENABLED", "standaloneEnabled"),
     ("ZOO_MAX_CLIENT_CNXNS", "maxClientCnxns"),
     ("ZOO_AUTOPURGE_PURGEINTERVAL", "autopurge.purgeInterval"),
     ("ZOO_AUTOPURGE_SNAPRETAINCOUNT", "autopurge.snapRetainCount"),
@@ -19,18 +22,23 @@ pub const VARIABLES: &[(&str, &str)] = &[
     ("ZOO_4LW_COMMANDS_WHITELIST", "4lw.commands.whitelist"),
 ];
 
-pub fn defaults() -> Vec<Setting> {
-    Setting::defaults(&[("dataDir", "/data"), ("dataLogDir", "/datalog"), ("tickTime", "2000")])
+pub fn defaults(environment: &Environment) -> Result<Vec<Setting>> {
+    let mut defaults = vec![("dataDir", "/data"), ("dataLogDir", "/datalog"), ("tickTime", "2000")];
+    // The other images' limits are zoolet's own.
+    if server_lines(environment)?.is_some() {
+        defaults.extend([("initLimit", "5"), ("syncLimit", "2")]);
+    }
+    Ok(Setting::defaults(&defaults))
+}
+
+/// Bitnami's image has the same variable, as a bare list of hosts.
+fn server_lines(environment: &Environment) -> Result<Option<String>> {
+    Ok(environment.get("ZOO_SERVERS")?.filter(|lines| lines.contains('=')))
 }
 
 pub fn settings(environment: &Environment) -> Result<Vec<Setting>> {
     let mut settings = environment.settings(VARIABLES)?;
-    match environment.get("ZOO_SERVERS")? {
-        Some(lines) if lines.contains('=') => settings.extend(words("ZOO_SERVERS", &lines)),
-        // Bitnami's image has the same variable, as a bare list of hosts.
-        Some(hosts) => settings.extend(bitnami::servers(&hosts)),
-        None => {}
-    }
+    settings.extend(words("ZOO_SERVERS", &server_lines(environment)?.unwrap_or_default()));
     settings.extend(words("ZOO_CFG_EXTRA", &environment.get("ZOO_CFG_EXTRA")?.unwrap_or_default()));
     Ok(settings)
 }

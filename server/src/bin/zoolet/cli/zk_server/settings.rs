@@ -23,18 +23,26 @@ pub fn configure(environment: &Environment, file: Option<&Path>) -> Result<Confi
 
 fn from_variables(environment: &Environment) -> Result<Config> {
     let settings = [
-        official::defaults(),
+        official::defaults(environment)?,
         confluent::settings(environment)?,
         bitnami::settings(environment)?,
         official::settings(environment)?,
     ]
     .concat();
     refuse_mistyped_directories(&settings)?;
+    let has_port = names_a_client_port(&settings);
     let config = apply(Config::apache_defaults(), settings, Config::file_entry)?;
-    if config.client_address().is_some() || confluent::is_secure_only(environment)? {
+    if has_port || confluent::is_secure_only(environment)? {
         return Ok(config);
     }
     Ok(config.file_entry("clientPort", "2181")?)
+}
+
+/// Which server line is this member's is not known until `myid` has been written.
+fn names_a_client_port(settings: &[Setting]) -> bool {
+    settings.iter().any(|Setting { key, value, .. }| {
+        key == "clientPort" || key.starts_with("server.") && value.contains(';')
+    })
 }
 
 /// The image's default would stand in for such a key, and the data would miss the user's volume.

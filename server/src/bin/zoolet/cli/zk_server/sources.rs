@@ -18,6 +18,8 @@ pub struct Sources {
     pub environment: Environment,
     /// None if the images' variables take its place.
     pub file: Option<PathBuf>,
+    /// Whether the settings are where an image has them, as no zoo.cfg or directory was named.
+    pub is_image: bool,
 }
 
 impl Sources {
@@ -34,6 +36,7 @@ impl Sources {
         // The images write a zoo.cfg where there is none. Elsewhere, a missing one is a mistake.
         let of_script = environment.path("ZOOCFGDIR").filter(|own| !of_images.contains(own));
         let needs_file = directory.is_none() && of_script.is_some();
+        let names_directory = directory.is_some() || of_script.is_some();
         let directories =
             directory.map(Into::into).or(of_script).map_or(of_images, |own| vec![own]);
         for directory in &directories {
@@ -44,8 +47,9 @@ impl Sources {
         let bare_name = name.clone().unwrap_or("zoo.cfg".into());
         let mut paths = directories.iter().map(|directory| directory.join(&bare_name));
         let found = paths.find(|path| may_exist(path));
+        let is_image = !names_directory && name.is_none() && options.config.is_none();
         let missing = name.or(needs_file.then(|| directories[0].join(bare_name)));
-        Ok(Self { environment, file: options.config.clone().or(found).or(missing) })
+        Ok(Self { environment, file: options.config.clone().or(found).or(missing), is_image })
     }
 
     /// Apache's first line, on the same stream.

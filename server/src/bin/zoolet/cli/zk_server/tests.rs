@@ -7,14 +7,17 @@ use zoolet::Config;
 
 use super::environment::Environment;
 use super::settings::configure;
-use super::{bitnami, confluent, official};
+use super::{bitnami, confluent, myid, official};
 
 const OFFICIAL: &str =
     "dataDir=/data dataLogDir=/datalog tickTime=2000 -Dzoolet.snapshotAtStartAndStop=true";
 
 fn configured(variables: &[(&str, &str)], is_volume: fn(&Path) -> bool) -> Result<Config> {
-    let variables = variables.iter().map(|&(name, value)| (name.into(), value.into()));
-    configure(&Environment::new(variables, is_volume), None)
+    configure(&environment(variables, is_volume), None)
+}
+
+fn environment(variables: &[(&str, &str)], is_volume: fn(&Path) -> bool) -> Environment {
+    Environment::new(variables.iter().map(|&(name, value)| (name.into(), value.into())), is_volume)
 }
 
 /// Each word is a line of a zoo.cfg, or a `-D` flag.
@@ -55,7 +58,7 @@ fn the_official_variables() {
             ("ZOO_CFG_EXTRA", "snapCount=9  enforceQuota=true"),
         ],
         "dataDir=/d tickTime=500 4lw.commands.whitelist=srvr,mntr admin.enableServer=false \
-         server.1=zoo1:2888:3888;2182 snapCount=9 enforceQuota=true",
+         initLimit=5 syncLimit=2 server.1=zoo1:2888:3888;2182 snapCount=9 enforceQuota=true",
     );
 }
 
@@ -92,10 +95,34 @@ fn extra_words_that_apache_passes_over_have_no_effect() {
 #[test]
 fn each_images_list_of_servers_gives_server_lines() {
     let both = "server.1=a:1:2 server.2=b:1:2 clientPort=2181";
-    check(&[("ZOO_SERVERS", "server.1=a:1:2 server.2=b:1:2")], both);
-    check(&[("ZOO_SERVERS", "a:1:2, b:1:2")], both);
-    check(&[("ZOO_SERVERS", "b:1:2::2,a:1:2::1")], both);
     check(&[("ZOOKEEPER_SERVERS", "a:1:2;b:1:2")], both);
+    check(
+        &[("ZOO_SERVERS", "server.1=a:1:2 server.2=b:1:2"), ("ZOO_SYNC_LIMIT", "7")],
+        &format!("{both} initLimit=5 syncLimit=7"),
+    );
+    let with_ports = "server.1=a:1:2;2181 server.2=b:1:2:observer;2181";
+    check(&[("ZOO_SERVERS", with_ports)], &format!("{with_ports} initLimit=5 syncLimit=2"));
+    check(&[("ZOO_SERVERS", "a:1:2, b:1:2:observer")], with_ports);
+    check(
+        &[("ZOO_SERVERS", "b:1:2::5,a:1:2::0"), ("ZOO_PORT_NUMBER", "7")],
+        "server.0=a:1:2;7 server.5=b:1:2;7 clientPort=7",
+    );
+    check(
+        &[("ZOOKEEPER_GROUPS", "1:2;3"), ("ZOOKEEPER_WEIGHTS", "1;0")],
+        "group.1=1:2 group.2=3 weight.1=1 weight.2=0 clientPort=2181",
+    );
+}
+
+#[test]
+fn security_between_members_reaches_the_settings() {
+    let tls = "clientPort=2181 sslQuorum=true ssl.quorum.keyStore.location=/k.jks";
+    let store = ("ZOO_TLS_QUORUM_KEYSTORE_FILE", "/k.jks");
+    check(&[("ZOO_TLS_QUORUM_ENABLE", "yes"), store], tls);
+    check(&[store], "clientPort=2181");
+    check(
+        &[("ZOOKEEPER_SSL_QUORUM", "true"), ("ZOOKEEPER_SSL_QUORUM_KEYSTORE_LOCATION", "/k.jks")],
+        tls,
+    );
 }
 
 #[test]
@@ -146,8 +173,13 @@ fn the_data_is_where_a_volume_is() {
 
 #[test]
 fn every_variable_in_the_tables_names_a_real_key() {
-    let tables =
-        [official::VARIABLES, confluent::VARIABLES, bitnami::VARIABLES, bitnami::TLS_VARIABLES];
+    let tables = [
+        official::VARIABLES,
+        confluent::VARIABLES,
+        bitnami::VARIABLES,
+        bitnami::TLS_VARIABLES,
+        bitnami::QUORUM_TLS_VARIABLES,
+    ];
     for (name, key) in tables.concat() {
         // An unknown key would neither change anything nor be refused.
         let outcome = Config::default().set(key, "!").map(|config| format!("{config:?}"));
@@ -187,4 +219,33 @@ fn a_mistyped_directory_is_not_replaced_by_the_images_default() {
     }
     let in_memory = configured(&[("ZOO_CFG_zoolet_inMemory", "true")], |_| false).unwrap();
     assert_eq!(in_memory.data_directory(), None);
+}
+
+#[test]
+fn myid_is_written_as_each_image_writes_it() {
+    let after = |variables: &[(&str, &str)], before: Option<&str>, is_image| {
+        let home = tempfile::tempdir().unwrap();
+        let path = home.path().join("myid");
+        before.into_iter().for_each(|text| std::fs::write(&path, text).unwrap());
+        myid::write(home.path(), &environment(variables, |_| false), is_image).unwrap();
+        std::fs::read_to_string(path).unwrap_or("no file".into())
+    };
+    let ids = [("ZOO_MY_ID", "2"), ("ZOO_SERVER_ID", "3"), ("ZOOKEEPER_SERVER_ID", "4")];
+    let (bitnami, confluent) = (("ALLOW_ANONYMOUS_LOGIN", "yes"), ("ZOOKEEPER_CLIENT_PORT", "1"));
+    let with = |variable| [&ids[..], &[variable]].concat();
+
+    assert_eq!(after(&ids, None, true), "2\n");
+    assert_eq!(after(&with(bitnami), Some(""), true), "3\n");
+    assert_eq!(after(&with(confluent), None, true), "4\n");
+    assert_eq!(after(&ids[1..], None, false), "3\n");
+
+    assert_eq!(after(&ids, Some("9"), true), "9");
+    assert_eq!(after(&with(bitnami), Some("9"), true), "9");
+    assert_eq!(after(&with(confluent), Some("9"), true), "4\n");
+    assert_eq!(after(&with(confluent), Some("\u{feff}4\r\n"), true), "\u{feff}4\r\n");
+
+    assert_eq!(after(&[], None, true), "1\n");
+    assert_eq!(after(&[], None, false), "no file");
+    assert_eq!(after(&[confluent], None, true), "no file");
+    assert_eq!(after(&[("ZOO_MY_ID", "{{.Task.Slot}}")], None, true), "no file");
 }
