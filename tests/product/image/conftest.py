@@ -7,7 +7,12 @@ from container import Container
 
 
 def pytest_addoption(parser):
-    parser.addoption("--compose", action="append", default=[], type=Path, metavar="FILE")
+    for option in "--compose", "--ensemble":
+        parser.addoption(option, action="append", default=[], type=Path, metavar="FILE")
+
+
+def is_zookeeper(service):
+    return any(name in service.get("image", "") for name in ("zookeeper", "zoolet"))
 
 
 def pytest_generate_tests(metafunc):
@@ -17,9 +22,22 @@ def pytest_generate_tests(metafunc):
             pytest.param(file.parent, name, service, id=f"{file.stem}-{name}")
             for file in files
             for name, service in yaml.load(file.read_text(), yaml.BaseLoader)["services"].items()
-            if "zookeeper" in service.get("image", "")
+            if is_zookeeper(service)
         ]
         metafunc.parametrize("directory, name, service", cases)
+    if "services" in metafunc.fixturenames:
+        here = Path(__file__).parent
+        own = [here.parents[2] / "docker/ensemble.yaml", here / "ensembles.yaml"]
+        cases = [
+            pytest.param(
+                file.parent,
+                {name: each for name, each in project["services"].items() if is_zookeeper(each)},
+                id=f"{file.stem}-{number}",
+            )
+            for file in [*own, *metafunc.config.getoption("ensemble")]
+            for number, project in enumerate(yaml.safe_load_all(file.read_text()), 1)
+        ]
+        metafunc.parametrize("directory, services", cases)
 
 
 @pytest.fixture

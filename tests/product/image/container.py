@@ -1,4 +1,4 @@
-"""Runs a compose service on buildah, in the caller's network namespace."""
+"""Runs a compose service on buildah, in the caller's network namespace or on a `Network`."""
 
 import json
 import os
@@ -30,12 +30,15 @@ def descendants(pid):
 class Container:
     """`directory` is that of the compose file. `home` holds the volumes and the output."""
 
-    def __init__(self, name, service, directory, home):
+    def __init__(self, name, service, directory, home, network=None):
         self.service, self.directory, self.home = service, directory, home
         self.image = json.loads(buildah("inspect", "--type=image", IMAGE))["Docker"]["config"]
         hosts = {name, service.get("hostname", name), service.get("container_name", name)}
         self.id = buildah("from", *(f"--add-host={host}:127.0.0.1" for host in hosts), IMAGE)
         self.options = [*self.variables(), *self.volumes()]
+        self.prefix = network.join(name, hosts) if network else []
+        if network:
+            self.options += ["--no-hosts", f"--volume={network.hosts_file}:/etc/hosts:ro"]
         if "user" in service:
             self.options.append(f"--user={service['user']}")
         self.options += [f"--cap-drop={name}" for name in service.get("cap_drop", [])]
@@ -43,7 +46,7 @@ class Container:
         entrypoint = words(service.get("entrypoint", self.image["Entrypoint"]))
         default = [] if "entrypoint" in service else self.image["Cmd"]
         command = self.command(entrypoint + words(service.get("command", default)))
-        self.stdout, self.stderr = home / "stdout", home / "stderr"
+        self.stdout, self.stderr = home / f"{name}.stdout", home / f"{name}.stderr"
         with self.stdout.open("w") as stdout, self.stderr.open("w") as stderr:
             self.process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
@@ -81,7 +84,8 @@ class Container:
             volume.mkdir()
 
     def command(self, argv):
-        return ["buildah", "run", "--terminal=false", *self.options, self.id, "--", *argv]
+        run = ["buildah", "run", "--terminal=false", *self.options, self.id]
+        return [*self.prefix, *run, "--", *argv]
 
     def exec(self, *argv):
         return subprocess.run(

@@ -40,8 +40,8 @@ PORT_WAITS = [
 
 
 @contextmanager
-def client(port=2181):
-    session = KazooClient(f"127.0.0.1:{port}")
+def client(port=2181, host="127.0.0.1"):
+    session = KazooClient(f"{host}:{port}")
     session.start()
     try:
         yield session

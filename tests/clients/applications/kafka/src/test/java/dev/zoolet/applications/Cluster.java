@@ -55,6 +55,11 @@ final class Cluster implements AutoCloseable {
                 .toList();
     }
 
+    /** A broker gets a new epoch whenever it has lost its session and registers again. */
+    List<Long> epochs() {
+        return brokers.stream().map(broker -> broker.kafkaController().brokerEpoch()).toList();
+    }
+
     @Override
     public void close() {
         brokers.parallelStream().forEach(KafkaServer::shutdown);

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,6 +37,7 @@ class KafkaTest {
 
     private final Cluster cluster = new Cluster();
     private ZooletServer zoolet;
+    private Members members;
     private Admin admin;
 
     @TempDir
@@ -46,16 +48,14 @@ class KafkaTest {
         Optional.ofNullable(admin).ifPresent(open -> open.close(Duration.ZERO));
         cluster.close();
         Optional.ofNullable(zoolet).ifPresent(ZooletServer::close);
+        Optional.ofNullable(members).ifPresent(Members::close);
     }
 
     @Test
     void twoBrokersSurviveControllerExpiryAndARestartOfZoolet() throws Exception {
         ZooletServer.Builder durable = ZooletServer.builder().dataDirectory(directory.resolve("zoolet"));
         zoolet = durable.start();
-        cluster.addBroker(zoolet.connectString(), directory);
-        cluster.addBroker(zoolet.connectString(), directory);
-        admin = Admin.create(Map.of("bootstrap.servers", cluster.bootstrapServers()));
-        eventually("both brokers are known", () -> admin.describeCluster().nodes().get().size() == 2);
+        startBrokers(zoolet.connectString());
         createReplicated("orders");
         produceAndConsume("orders", "at first");
 
@@ -76,6 +76,42 @@ class KafkaTest {
         produceAndConsume("orders", "under the third controller");
         admin.deleteTopics(List.of("invoices")).all().get();
         eventually("the topic is gone", () -> admin.listTopics().names().get().equals(Set.of("orders")));
+    }
+
+    @Test
+    void twoBrokersKeepTheirSessionsThroughARollingRestartOfThreeMembers() throws Exception {
+        members = new Members(directory);
+        for (int id : Members.IDS) {
+            members.start(id);
+        }
+        startBrokers(members.connectString());
+        createReplicated("orders");
+        List<Long> epochs = cluster.epochs();
+        List<Integer> controllers = cluster.controllers();
+
+        // The leader goes first, so that there is an election whichever member wins it.
+        List<Integer> order = new ArrayList<>(Members.IDS);
+        int leader = order.stream().filter(id -> members.mode(id).equals("leader")).findAny().orElseThrow();
+        Collections.rotate(order, -order.indexOf(leader));
+        for (int id : order) {
+            members.stop(id);
+            createReplicated("without-" + id);
+            produceAndConsume("without-" + id, "without member " + id);
+            members.start(id);
+            eventually("member " + id + " serves again", () -> !members.mode(id).isEmpty());
+        }
+        produceAndConsume("orders", "at the end");
+        admin.deleteTopics(List.of("orders")).all().get();
+        eventually("the topic is gone", () -> !admin.listTopics().names().get().contains("orders"));
+        assertEquals(epochs, cluster.epochs());
+        assertEquals(controllers, cluster.controllers());
+    }
+
+    private void startBrokers(String zooKeeper) throws Exception {
+        cluster.addBroker(zooKeeper, directory);
+        cluster.addBroker(zooKeeper, directory);
+        admin = Admin.create(Map.of("bootstrap.servers", cluster.bootstrapServers()));
+        eventually("both brokers are known", () -> admin.describeCluster().nodes().get().size() == 2);
     }
 
     private void expireTheController() throws Exception {
