@@ -56,10 +56,15 @@ pub struct Load {
 
 impl Load {
     pub fn connect(address: SocketAddr, connections: usize) -> Result<Self> {
+        Self::spread(&[address], connections)
+    }
+
+    /// Connects to each of the addresses in turn.
+    pub fn spread(addresses: &[SocketAddr], connections: usize) -> Result<Self> {
         let poll = Poll::new()?;
         let mut lines = Vec::new();
-        for index in 0..connections {
-            let socket = Client::connect(address)?.socket().try_clone()?;
+        for (index, address) in (0..connections).zip(addresses.iter().cycle()) {
+            let socket = Client::connect(*address)?.socket().try_clone()?;
             socket.set_nonblocking(true)?;
             let mut stream = TcpStream::from_std(socket);
             poll.registry().register(&mut stream, Token(index), Interest::READABLE)?;

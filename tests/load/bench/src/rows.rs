@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::measure::{
-    build, checker, ensemble, explore, fanout, footprint, instructions, queue, requests,
+    build, checker, ensemble, explore, fanout, footprint, instructions, members, queue, requests,
 };
 use crate::servers::Contender;
 use crate::trial::Trial;
@@ -197,19 +197,60 @@ pub static ROWS: &[Row] = &[
         TimesApache(2.0),
         queue::in_batches,
     ),
-    row("ensemble-start", "Three members ready", Seconds, TimesApache(100.0), ensemble::start)
-        .against(NIO)
-        .without_baseline()
-        .published(),
+    row(
+        "ensemble-start",
+        "Three simulated members ready",
+        Seconds,
+        TimesApache(100.0),
+        ensemble::start,
+    )
+    .against(NIO)
+    .without_baseline()
+    .published(),
     row(
         "ensemble-failover",
-        "A failover among three members",
+        "A failover among three simulated members",
         Seconds,
         TimesApache(100.0),
         ensemble::failover,
     )
     .against(NIO)
     .without_baseline(),
+    row(
+        "members-start",
+        "Three processes: exec until all serve",
+        Seconds,
+        TimesApache(20.0),
+        members::start,
+    )
+    .against(NIO)
+    .published(),
+    row(
+        "members-failover",
+        "Three processes: leader killed, to the next write",
+        Seconds,
+        TimesApache(3.0),
+        members::failover,
+    )
+    .against(NIO)
+    .published(),
+    row(
+        "members-synced",
+        "Three processes: setData, 8 x 128, synced",
+        PerSecond,
+        TimesApache(3.0),
+        members::synced,
+    )
+    .published(),
+    row(
+        "members-idle",
+        "Three processes: idle resident memory",
+        Bytes,
+        TimesApache(5.0),
+        members::idle,
+    )
+    .against(NIO)
+    .published(),
     counted(
         "instructions-read",
         "Instructions for one getData (target for checking off)",

@@ -5,11 +5,14 @@ use std::fmt;
 use std::fs;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use zoolet_test_support::{Apache, Zoolet, zoolet_binary};
+use zoolet_test_support::{Apache, Zoolet, apache_classpath, zoolet_binary};
+
+/// Apache's defaults would throttle 1,024 requests in flight, and a burst of new connections.
+pub const UNTHROTTLED: &str = "globalOutstandingLimit=10000\nclientPortListenBacklog=4096";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Contender {
@@ -61,6 +64,12 @@ impl Contender {
     pub fn is_apache(self) -> bool {
         matches!(self, Self::ApacheNio | Self::ApacheNetty)
     }
+
+    /// The JVM's flag that picks Apache's transport.
+    fn transport_flag(self) -> String {
+        let name = if self == Self::ApacheNetty { "Netty" } else { "NIO" };
+        format!("-Dzookeeper.serverCnxnFactory=org.apache.zookeeper.server.{name}ServerCnxnFactory")
+    }
 }
 
 impl fmt::Display for Contender {
@@ -86,6 +95,17 @@ pub enum Keep<'a> {
     SyncedAnywhere,
 }
 
+/// It is killed on drop, as by `kill -9`.
+pub struct Process(pub Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // It may have exited already, which is just as good.
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
 /// A server that is killed on drop.
 pub struct Running {
     pub contender: Contender,
@@ -108,8 +128,9 @@ impl Running {
             }
         };
         let mut command = match contender {
-            Contender::ApacheNio => return Ok(Self::apache(contender, "NIO", data)),
-            Contender::ApacheNetty => return Ok(Self::apache(contender, "Netty", data)),
+            Contender::ApacheNio | Contender::ApacheNetty => {
+                return Ok(Self::apache(contender, data));
+            }
             Contender::Zoolet | Contender::Unchecked => Command::new(zoolet_binary()),
             Contender::Baseline(binary) => Command::new(binary),
             Contender::Floor => Command::new(std::env::current_exe()?),
@@ -123,17 +144,26 @@ impl Running {
         Ok(Self { contender, address, pid, owned: vec![Box::new(server)] })
     }
 
-    fn apache(contender: Contender, transport: &str, data: Option<&Path>) -> Self {
-        // Its defaults would throttle 1,024 requests in flight, and a burst of new connections.
-        let mut settings =
-            String::from("globalOutstandingLimit=10000\nclientPortListenBacklog=4096");
+    /// Starts a member of an ensemble, and does not wait for it.
+    pub fn member(contender: Contender, config: &Path, address: SocketAddr) -> Result<Self> {
+        let mut command = Command::new(contender.binary().unwrap_or("java".into()));
+        match contender.is_apache() {
+            true => command
+                .args(["-cp", apache_classpath(), "-Dslf4j.internal.verbosity=ERROR"])
+                .arg(contender.transport_flag())
+                .arg("org.apache.zookeeper.server.quorum.QuorumPeerMain"),
+            false => command.env("RUST_LOG", "warn").arg("--config"),
+        };
+        let child = command.arg(config).stdout(Stdio::null()).spawn()?;
+        Ok(Self { contender, address, pid: child.id(), owned: vec![Box::new(Process(child))] })
+    }
+
+    fn apache(contender: Contender, data: Option<&Path>) -> Self {
+        let mut settings = String::from(UNTHROTTLED);
         if let Some(data) = data {
             settings += &format!("\nforceSync=yes\ndataDir={}", data.display());
         }
-        let factory = format!(
-            "-Dzookeeper.serverCnxnFactory=org.apache.zookeeper.server.{transport}ServerCnxnFactory"
-        );
-        let server = Apache::start(&[&settings], &[&factory]);
+        let server = Apache::start(&[&settings], &[&contender.transport_flag()]);
         let (address, pid) = (server.address, server.child.id());
         Self { contender, address, pid, owned: vec![Box::new(server)] }
     }

@@ -3,21 +3,22 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, SocketAddr};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use zoolet_protocol::ErrorCode;
-use zoolet_test_support::requests::create;
+use zoolet_test_support::requests::set_data;
 use zoolet_test_support::{Client, PATIENCE, Zoolet, apache_classpath, zoolet_binary};
 
 use super::{exchange, seconds};
-use crate::servers::Contender;
+use crate::servers::{Contender, Process};
 use crate::trial::Trial;
+use crate::work::VALUE;
 
 const WARM_UP: usize = 2;
 const ROUNDS: usize = 7;
-/// The pause after a member has turned the client away.
+/// The least pause after a member has turned the client away.
 const BACKOFF: Duration = Duration::from_millis(1);
 const CURATOR: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/curator");
 
@@ -51,29 +52,42 @@ fn start_and_connect(clusters: &mut dyn Clusters) -> Result<(Vec<SocketAddr>, Ve
 
 fn fail_over(clusters: &mut dyn Clusters) -> Result<f64> {
     let (members, mut sessions) = start_and_connect(clusters)?;
+    let leader = find_leader(&members)?;
+    let follower = (leader + 1) % members.len();
+    time_failover(&mut sessions[follower], members[follower], || clusters.stop(&members, leader))
+}
+
+pub(super) fn find_leader(members: &[SocketAddr]) -> Result<usize> {
     let is_leader =
         |member| exchange(member, "srvr").is_ok_and(|text| text.contains("Mode: leader"));
-    let leader = members.iter().copied().position(is_leader).context("no leader")?;
-    let follower = (leader + 1) % members.len();
-    let epoch = sessions[follower].ok(&create("/before", b"")).header.zxid.0 >> 32;
+    members.iter().copied().position(is_leader).context("no leader")
+}
+
+/// `session` is connected to `follower`.
+pub(super) fn time_failover(
+    session: &mut Client,
+    follower: SocketAddr,
+    stop_leader: impl FnOnce() -> Result<()>,
+) -> Result<f64> {
+    let write = set_data("/", VALUE);
+    let epoch = session.ok(&write).header.zxid.0 >> 32;
 
     let started = Instant::now();
-    clusters.stop(&members, leader)?;
-    ensure!(sessions[follower].is_closed(), "the follower kept its client");
-    let reply = retry(|| {
-        Ok(sessions[follower].resume(members[follower])?.call(&create("/after", b""))?.header)
-    })?;
+    stop_leader()?;
+    ensure!(session.is_closed(), "the follower kept its client");
+    let reply = retry(|| Ok(session.resume(follower)?.call(&write)?.header))?;
     let failover = started.elapsed();
     ensure!(reply.error == ErrorCode::OK && reply.zxid.0 >> 32 > epoch, "no failover: {reply:?}");
     Ok(failover.as_secs_f64())
 }
 
-fn retry<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+/// The pause grows to a hundredth of the wait, so that the attempts do not slow a JVM down.
+pub(super) fn retry<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     let started = Instant::now();
     loop {
-        match attempt() {
-            Err(_) if started.elapsed() < PATIENCE => std::thread::sleep(BACKOFF),
-            outcome => return outcome,
+        match (attempt(), started.elapsed()) {
+            (Err(_), waited) if waited < PATIENCE => std::thread::sleep(BACKOFF.max(waited / 100)),
+            (outcome, _) => return outcome,
         }
     }
 }
@@ -118,8 +132,8 @@ impl Clusters for Simulated {
     }
 }
 
-/// One JVM for all ensembles, so that its own start does not count. It is killed on drop.
-struct TestingClusters(Child);
+/// One JVM for all ensembles, so that its own start does not count.
+struct TestingClusters(Process);
 
 impl TestingClusters {
     fn new() -> Result<Self> {
@@ -138,16 +152,16 @@ impl TestingClusters {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;
-        Ok(Self(jvm))
+        Ok(Self(Process(jvm)))
     }
 
     fn tell(&mut self, command: &str) -> Result<()> {
-        Ok(writeln!(self.0.stdin.as_mut().expect("a pipe"), "{command}")?)
+        Ok(writeln!(self.0.0.stdin.as_mut().expect("a pipe"), "{command}")?)
     }
 
     fn answer(&mut self) -> Result<String> {
         let mut line = String::new();
-        match BufReader::new(self.0.stdout.as_mut().expect("a pipe")).read_line(&mut line)? {
+        match BufReader::new(self.0.0.stdout.as_mut().expect("a pipe")).read_line(&mut line)? {
             0 => bail!("the JVM has ended"),
             _ => Ok(line),
         }
@@ -171,13 +185,5 @@ impl Clusters for TestingClusters {
     fn close(&mut self) -> Result<()> {
         self.tell("close")?;
         self.answer().map(drop)
-    }
-}
-
-impl Drop for TestingClusters {
-    fn drop(&mut self) {
-        // It may have exited already, which is just as good.
-        let _ = self.0.kill();
-        let _ = self.0.wait();
     }
 }

@@ -11,7 +11,7 @@ use crate::trial::Trial;
 use crate::work::VALUE;
 
 /// Long enough for a JVM to finish what it does after its start.
-const SETTLING: Duration = Duration::from_secs(2);
+pub(super) const SETTLING: Duration = Duration::from_secs(2);
 
 pub fn start(contender: Contender) -> Result<Trial> {
     Ok(Trial::new(1, 15, move || {

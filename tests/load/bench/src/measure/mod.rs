@@ -8,6 +8,7 @@ pub mod fanout;
 pub mod footprint;
 mod growth;
 pub mod instructions;
+pub mod members;
 pub mod queue;
 pub mod requests;
 

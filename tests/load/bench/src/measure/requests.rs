@@ -78,10 +78,16 @@ pub fn changing_children(contender: Contender) -> Result<Trial> {
 
 pub fn synced(contender: Contender) -> Result<Trial> {
     let server = Running::start(contender, Keep::SyncedAnywhere)?;
+    let work = set_own_nodes(&server)?;
+    steady(server, work, (8, 128), RATE)
+}
+
+/// Creates a node for each of 8 connections to set.
+pub(super) fn set_own_nodes(server: &Running) -> Result<impl Work + use<>> {
     let forest = Forest { parents: 1, nodes: 8 };
-    plant(&server, forest)?;
+    plant(server, forest)?;
     let own_leaf = move |turn: Turn, path: &mut String| forest.leaf(turn.connection as u64, path);
-    steady(server, Each(Op::Set, own_leaf), (8, 128), RATE)
+    Ok(Each(Op::Set, own_leaf))
 }
 
 pub(super) fn steady(
@@ -90,12 +96,23 @@ pub(super) fn steady(
     (connections, depth): (usize, usize),
     value: Value,
 ) -> Result<Trial> {
-    let mut load = Load::connect(server.address, connections)?;
+    let load = Load::connect(server.address, connections)?;
     let warm_up = if server.contender.is_apache() { JIT_WARM_UP_ROUNDS } else { 1 };
-    Ok(Trial::new(warm_up, ROUNDS, move || {
-        let before = server.cpu()?;
+    Ok(rounds((load, depth), work, warm_up, move || server.cpu(), value))
+}
+
+/// `cpu` owns the servers, and gives their CPU time so far.
+pub(super) fn rounds(
+    (mut load, depth): (Load, usize),
+    work: impl Work + 'static,
+    warm_up: usize,
+    cpu: impl Fn() -> Result<Duration> + 'static,
+    value: Value,
+) -> Trial {
+    Trial::new(warm_up, ROUNDS, move || {
+        let before = cpu()?;
         let sample = load.run(&work, depth, Until::Elapsed(ROUND))?;
-        let cpu = server.cpu()? - before;
+        let cpu = cpu()? - before;
         Ok(Round { value: value(&sample, cpu), requests: Some((sample.latency, cpu)) })
-    }))
+    })
 }
