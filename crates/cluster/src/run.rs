@@ -5,6 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use futures_util::future::LocalBoxFuture;
 use openraft::{Config, SnapshotPolicy, StepDownPolicy};
 use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
@@ -21,7 +22,18 @@ use crate::settings::Settings;
 use crate::store::Store;
 
 /// Runs a member until `stop` is ready, or until it cannot go on.
-pub async fn run(
+///
+/// Without the boxes, the caller's crate would compile all of openraft, and at its own level.
+pub fn run(
+    settings: Settings,
+    opened: (Ports, MemberDirectory),
+    host: Arc<dyn Host>,
+    stop: LocalBoxFuture<'_, ()>,
+) -> LocalBoxFuture<'_, io::Result<()>> {
+    Box::pin(run_until(settings, opened, host, stop))
+}
+
+async fn run_until(
     settings: Settings,
     (ports, directory): (Ports, MemberDirectory),
     host: Arc<dyn Host>,

@@ -47,9 +47,8 @@ impl Member {
     pub async fn run(self, engine: &Arc<Engine>, stop: impl Future<Output = ()>) {
         let directory = engine.take_member_directory().expect("a member has a directory");
         let host = Arc::new(EngineHost { engine: Arc::clone(engine), reported_ms: 0.into() });
-        // On the heap, so that it takes no stack in a standalone server.
         let running =
-            Box::pin(zoolet_cluster::run(self.settings, (self.ports, directory), host, stop));
+            zoolet_cluster::run(self.settings, (self.ports, directory), host, Box::pin(stop));
         if let Err(error) = running.await {
             engine.fail(Cause::Member(error).into());
         }
