@@ -52,6 +52,13 @@ pub fn split(path: &str) -> Option<(&str, &str)> {
     Some((&path[..slash.max(1)], &path[slash + 1..]))
 }
 
+/// The parent that [`split`] gives, or else nothing.
+#[inline]
+#[must_use]
+pub fn parent_of(path: &str) -> &str {
+    split(path).map_or("", |(parent, _)| parent)
+}
+
 /// The path of the child `name` of `parent`.
 pub fn join(parent: &str, name: &str) -> String {
     [parent.strip_suffix('/').unwrap_or(parent), "/", name].concat()

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
 use foldhash::quality::FixedState;
-use zoolet_protocol::path::split;
+use zoolet_protocol::path::parent_of;
 use zoolet_protocol::{Buf, CreateMode, ErrorCode, Request, SessionId};
 use zoolet_trace::{Event, Fate, Step};
 
@@ -24,11 +24,6 @@ impl Key {
 #[inline]
 pub fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
-}
-
-#[inline]
-pub fn parent_of(path: &str) -> &str {
-    split(path).map_or("", |(parent, _)| parent)
 }
 
 /// A path to show later. A long one is cut, so that what keeps paths is bounded in bytes too.

@@ -2,12 +2,13 @@
 
 use std::mem;
 
+use zoolet_protocol::path::parent_of;
 use zoolet_protocol::{ErrorCode, EventType, OpCode, Request, SessionId};
 use zoolet_trace::pattern::inner_operations;
 use zoolet_trace::{Event, EventKind, Fate, FaultAction, Origin, Step};
 
 use crate::allowed::{Allowed, BadAllowance};
-use crate::call::{Call, Key, Read, Wake, Write, is_conditional, parent_of};
+use crate::call::{Call, Key, Read, Wake, Write, is_conditional};
 use crate::cases::Cases;
 use crate::finding::Finding;
 use crate::history::{Cause, History, Removal};

@@ -21,4 +21,4 @@ pub use event::{Call, Event, EventKind, Fate};
 pub use journal::{JournalEntry, JournalFilter, Matcher, Step, shorten};
 pub use refusals::{Origin, REOPENING_MS};
 pub use stream::{Subscription, Trace};
-pub use text::printable;
+pub use text::{plural, printable};

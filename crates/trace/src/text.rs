@@ -1,4 +1,4 @@
-//! Text that a client or a test chose must not be able to drive a terminal.
+//! Text for people. What a client or a test chose must not be able to drive a terminal.
 
 /// With each control character escaped, each that would turn the rest of its line round, and each that
 /// XML refuses.
@@ -12,4 +12,8 @@ pub fn printable(text: &str) -> String {
         }
     }
     shown
+}
+
+pub fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

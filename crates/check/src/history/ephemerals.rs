@@ -40,7 +40,8 @@ impl History {
     }
 
     pub fn has_entry(&self, session: SessionId, queue: Key) -> bool {
-        self.owned_under(session, queue).any(Ephemeral::is_entry)
+        self.session(session).is_some_and(|it| it.ephemerals.queues.contains(&queue))
+            && self.owned_under(session, queue).any(Ephemeral::is_entry)
     }
 
     pub fn holds(&self, session: SessionId, lock: Key) -> bool {

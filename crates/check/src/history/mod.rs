@@ -1,5 +1,6 @@
 //! What several rules need to know of the past.
 
+mod effort;
 mod ephemeral;
 mod ephemerals;
 mod heirs;
@@ -16,10 +17,11 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use zoolet_protocol::SessionId;
 
+pub use self::effort::Effort;
 pub use self::ephemeral::Ephemeral;
 use self::reads::Reads;
 pub use self::removal::{Cause, Removal};
-pub use self::session::{Effort, Session};
+pub use self::session::Session;
 use self::stranded::Stranded;
 use self::ties::Ties;
 use crate::call::{Call, Key, Read, Write};

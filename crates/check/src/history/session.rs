@@ -1,10 +1,9 @@
 //! What is known of one live session.
 
-use std::ops::{Add, Sub};
-
 use zoolet_protocol::SessionId;
 use zoolet_trace::{Origin, Step};
 
+use super::effort::Effort;
 use super::owned::Owned;
 use crate::call::Key;
 
@@ -30,14 +29,6 @@ pub struct Session {
     pub(super) connected_before_ms: i64,
     /// Since when the server has kept it waiting for a reply.
     pub(super) held_since_ms: Option<i64>,
-}
-
-/// The chance that a client has had to put something right.
-#[derive(Clone, Copy, Default)]
-pub struct Effort {
-    /// Without those that a client library sends by itself.
-    pub requests: u64,
-    pub connected_ms: i64,
 }
 
 impl Session {
@@ -94,30 +85,5 @@ impl Paths {
 
     pub fn contains(&self, key: Key) -> bool {
         self.0.contains(&Some(key))
-    }
-}
-
-impl Effort {
-    /// Whether a connected client has had the time to act.
-    pub fn is_long(self) -> bool {
-        self.connected_ms >= 500
-    }
-}
-
-impl Add for Effort {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        let connected_ms = self.connected_ms + other.connected_ms;
-        Self { requests: self.requests + other.requests, connected_ms }
-    }
-}
-
-impl Sub for Effort {
-    type Output = Self;
-
-    fn sub(self, earlier: Self) -> Self {
-        let connected_ms = self.connected_ms - earlier.connected_ms;
-        Self { requests: self.requests.saturating_sub(earlier.requests), connected_ms }
     }
 }

@@ -16,6 +16,30 @@ impl History {
         self.sessions.get(&id)
     }
 
+    /// Whether `client` stands for one and the same client in all its sessions since this step. An
+    /// error that spans sessions must ask this.
+    pub fn is_certain(&self, client: SessionId, since: Step) -> bool {
+        self.ties.latest_doubt(client) <= since.seq()
+    }
+
+    /// The clients that a session may belong to, the likeliest first. What it puts right counts for
+    /// any of them.
+    pub fn possible_clients(&self, id: SessionId) -> impl Iterator<Item = SessionId> {
+        let session = self.session(id).into_iter();
+        session.flat_map(|it| [it.client].into_iter().chain(it.other_clients.iter().copied()))
+    }
+
+    /// The live session of a client that has had an earlier one.
+    pub fn next_session(&self, client: SessionId) -> Option<SessionId> {
+        self.ties.latest.get(&client).copied()
+    }
+
+    pub fn note_refusal(&mut self, step: Step) {
+        if let Some(&(client, origin)) = self.ties.expired.get(step.session()) {
+            self.ties.note_loss(client, origin, self.now_ms, Some(step.seq()));
+        }
+    }
+
     pub fn client_of(&self, id: SessionId) -> SessionId {
         self.session(id).map_or(id, |session| session.client)
     }

@@ -11,7 +11,6 @@ use foldhash::HashMap;
 use zoolet_protocol::SessionId;
 use zoolet_trace::{Origin, REOPENING_MS, Step};
 
-use super::History;
 use crate::recent::Recent;
 
 const CLIENTS_MAX: usize = 16_384;
@@ -45,34 +44,13 @@ struct Doubts {
     forgotten: u64,
 }
 
-impl History {
-    /// Whether `client` stands for one and the same client in all its sessions since this step. An
-    /// error that spans sessions must ask this.
-    pub fn is_certain(&self, client: SessionId, since: Step) -> bool {
-        let Doubts { by_client, forgotten } = &self.ties.doubts;
-        by_client.get(&client).unwrap_or(forgotten).max(forgotten) <= &since.seq()
-    }
-
-    /// The clients that a session may belong to, the likeliest first. What it puts right counts for
-    /// any of them.
-    pub fn possible_clients(&self, id: SessionId) -> impl Iterator<Item = SessionId> {
-        let session = self.session(id).into_iter();
-        session.flat_map(|it| [it.client].into_iter().chain(it.other_clients.iter().copied()))
-    }
-
-    /// The live session of a client that has had an earlier one.
-    pub fn next_session(&self, client: SessionId) -> Option<SessionId> {
-        self.ties.latest.get(&client).copied()
-    }
-
-    pub fn note_refusal(&mut self, step: Step) {
-        if let Some(&(client, origin)) = self.ties.expired.get(step.session()) {
-            self.ties.note_loss(client, origin, self.now_ms, Some(step.seq()));
-        }
-    }
-}
-
 impl Ties {
+    /// The place of the client's latest ambiguous tie.
+    pub(super) fn latest_doubt(&self, client: SessionId) -> u64 {
+        let Doubts { by_client, forgotten } = &self.doubts;
+        *by_client.get(&client).unwrap_or(forgotten).max(forgotten)
+    }
+
     pub(super) fn note_loss(
         &mut self,
         client: SessionId,

@@ -251,7 +251,7 @@ impl Verdict {
     /// Ends the sentence "It went on for ...".
     pub fn extent(&self) -> String {
         let Effort { requests, connected_ms } = self.effort;
-        let plural = if requests == 1 { "" } else { "s" };
-        format!("{:.1} s and {requests} request{plural}", connected_ms as f64 / 1000.0)
+        let requests = zoolet_trace::plural(requests as usize, "request");
+        format!("{:.1} s and {requests}", connected_ms as f64 / 1000.0)
     }
 }

@@ -6,10 +6,11 @@
 use std::sync::Arc;
 
 use zoolet_protocol::SessionId;
+use zoolet_protocol::path::parent_of;
 use zoolet_trace::Step;
 
-use super::depositions::Depositions;
-use crate::call::{Call, Key, Read, Write, kept, parent_of};
+use super::depositions::{Deposition, Depositions};
+use crate::call::{Call, Key, Read, Write, kept};
 use crate::cases::{About, Cases, Story};
 use crate::finding::{Fix, Level};
 use crate::history::{Cause, Ephemeral, History, Removal};
@@ -53,6 +54,8 @@ struct Target {
     is_written_freely: bool,
     /// Whether a limit has kept a write out of `writes`.
     is_partial: bool,
+    /// Whether it has done so only for locks of one node, as it does for one with many registrations.
+    lacks_single_nodes: bool,
     /// It counts once the new holder writes here too.
     late: Option<Box<LateWrite>>,
 }
@@ -206,7 +209,8 @@ impl DeposedWriter {
             }
         }
         target.bypassed.drain(..target.bypassed.len().saturating_sub(WRITES_MAX));
-        target.is_partial |= held.len() > LOCKS_MAX;
+        target.is_partial |= held.get(LOCKS_MAX).is_some_and(|it| it.is_sequential);
+        target.lacks_single_nodes |= held.len() > LOCKS_MAX;
         let mut path = None;
         for node in held.iter().take(LOCKS_MAX) {
             let (client, lock, holding) = (call.client, node.lock(), node.created.seq());
@@ -224,13 +228,13 @@ impl DeposedWriter {
     /// Whether this write may be an error that a limit hides. Only a deposed client's can be.
     fn may_miss(&self, call: &Call<'_>, key: (Key, bool), history: &History) -> bool {
         let target = self.targets.get(key);
-        let is_hidden = |&(lock, created): &(Key, Step)| {
+        let is_hidden = |&Deposition { lock, created, is_queue }: &Deposition| {
             let Some(target) = target else { return self.targets.has_forgotten() };
             let mut writes = target.writes.iter().filter(|it| it.lock == lock);
             match writes.clone().find(|it| it.client == call.client) {
                 _ if target.bypassed.contains(&lock) => false,
                 Some(own) => self.holdings.get(own.holding).is_none(),
-                None if target.is_partial => true,
+                None if target.is_partial || target.lacks_single_nodes && !is_queue => true,
                 None => {
                     writes.next().is_some()
                         && !key.1
@@ -238,8 +242,8 @@ impl DeposedWriter {
                 }
             }
         };
-        let is_open = |it: &&(Key, Step)| {
-            !history.holds(call.session, it.0) && history.is_certain(call.client, it.1)
+        let is_open = |it: &&Deposition| {
+            !history.holds(call.session, it.lock) && history.is_certain(call.client, it.created)
         };
         let has_forgotten = self.losses.has_forgotten() || self.depositions.has_forgotten();
         has_forgotten && target.is_some() && call.client != call.session

@@ -1,9 +1,10 @@
 //! A watch fired, its node was read again without one, and a later change went unheard.
 
 use zoolet_protocol::EventType;
+use zoolet_protocol::path::parent_of;
 use zoolet_trace::Step;
 
-use crate::call::{Call, Key, Read, Wake, Write, parent_of};
+use crate::call::{Call, Key, Read, Wake, Write};
 use crate::cases::{About, Cases, Story};
 use crate::finding::{Fix, Level};
 use crate::history::History;

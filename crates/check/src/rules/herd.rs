@@ -1,9 +1,10 @@
 //! Each hand-over wakes many sessions, and one wins.
 
+use zoolet_protocol::path::parent_of;
 use zoolet_protocol::{ErrorCode, EventType, SessionId, Zxid};
 use zoolet_trace::Step;
 
-use crate::call::{Call, Key, Read, Wake, Write, parent_of};
+use crate::call::{Call, Key, Read, Wake, Write};
 use crate::cases::{About, Cases, Story};
 use crate::finding::{Fix, Level};
 use crate::history::{Ephemeral, History, Removal};

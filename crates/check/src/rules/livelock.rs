@@ -6,10 +6,11 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use zoolet_protocol::path::parent_of;
 use zoolet_protocol::{ErrorCode, SessionId};
 use zoolet_trace::Step;
 
-use crate::call::{Call, Key, Read, Write, hash, kept, parent_of};
+use crate::call::{Call, Key, Read, Write, hash, kept};
 use crate::cases::{About, Cases, Story};
 use crate::finding::{Fix, Level};
 use crate::history::{Effort, History, Removal};

@@ -1,9 +1,10 @@
 //! A client works on after its session expired, and its registration never came back.
 
+use zoolet_protocol::path::parent_of;
 use zoolet_protocol::{ErrorCode, SessionId};
 
 use super::absences::{Absence, Absences, Verdict};
-use crate::call::{Call, Key, Read, ReadKind, Write, parent_of};
+use crate::call::{Call, Key, Read, ReadKind, Write};
 use crate::cases::{About, Cases, Story};
 use crate::finding::{Fix, Level};
 use crate::history::{Cause, Ephemeral, History, Removal};
@@ -47,7 +48,7 @@ struct Later {
 #[derive(Clone, Copy)]
 struct Use {
     client: SessionId,
-    /// The client has had such nodes before, each for a while, or others have tried for it as for a lock.
+    /// The client has had such nodes before, each for a while, or others treat it as a lock.
     is_passing: bool,
     /// It has counted the node among its peers, as at a barrier.
     is_listed: bool,
@@ -89,10 +90,7 @@ impl Rule for LostEphemeral {
 
     fn removed(&mut self, node: &Ephemeral, how: Removal, history: &History, cases: &mut Cases) {
         // A place in a queue is meant to be lost with its session, and so is what came with it.
-        // It may not have come to list the queue, but the first there has.
-        let is_queued = node.is_entry()
-            || node.is_sequential && history.holder(node.parent).is_some_and(Ephemeral::is_entry);
-        if is_queued || node.is_claim() || node.is_under_lock || node.lost_delete.is_some() {
+        if node.is_entry() || node.is_claim() || node.is_under_lock || node.lost_delete.is_some() {
             return;
         }
         let client = history.client_of(node.owner);
@@ -102,7 +100,9 @@ impl Rule for LostEphemeral {
             Cause::Expiry if self.met.remove((client, node.key)).is_none() => {
                 let next = history.next_session(client).filter(|next| *next != node.owner);
                 if next.is_none_or(|it| history.owned_under(it, node.parent).next().is_none()) {
-                    let is_passing = self.passing.get(habit).is_some()
+                    // It may not have come to list a queue, but the first there has.
+                    let is_passing = history.holder(node.lock()).is_some_and(Ephemeral::is_entry)
+                        || self.passing.get(habit).is_some()
                         || self.contested.get(node.created.seq()).is_some();
                     let may_be_lock = !node.is_sequential && !node.is_listed;
                     let guarded = self.latest_writes.get(node.owner).copied();

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use zoolet_protocol::SessionId;
+use zoolet_protocol::path::parent_of;
 use zoolet_trace::Step;
 
-use crate::call::{Call, Key, Read, Write, kept, parent_of};
+use crate::call::{Call, Key, Read, Write, kept};
 use crate::cases::{About, Cases, Story};
 use crate::finding::{Fix, Level};
 use crate::history::{Cause, Effort, History, Removal};

@@ -9,10 +9,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use zoolet_protocol::path::parent_of;
 use zoolet_protocol::{ErrorCode, EventType, SessionId};
 use zoolet_trace::{Fate, Step};
 
-use crate::call::{Call, Key, Read, Wake, Write, hash, kept, parent_of};
+use crate::call::{Call, Key, Read, Wake, Write, hash, kept};
 use crate::cases::{About, Cases, Story};
 use crate::finding::{Fix, Level};
 use crate::history::{Cause, Effort, Ephemeral, History, Removal, Session};
@@ -227,9 +228,10 @@ impl OrphanEntry {
     fn note_watch(&mut self, call: &Call<'_>, history: &History) {
         let Some(place) = self.places.get_mut(&(call.session, call.parent())) else { return };
         place.lapse = None;
-        // One that goes on to watch its own entry is following nodes, and waits for no turn.
+        // One that watches two entries of its own is following nodes, and waits for no turn.
+        let is_own = |key| history.ephemeral(key).is_some_and(|it| it.owner == call.session);
         if place.newest(history).is_some_and(|own| own.key == call.key)
-            && let Some((ahead, _)) = place.awaits.take()
+            && let Some((ahead, _)) = place.awaits.take_if(|it| is_own(it.0))
             && self.waiters.get(&ahead).is_some_and(|it| it.step.session() == call.session)
         {
             self.waiters.remove(&ahead);

@@ -84,6 +84,18 @@ fn many_newer_nodes_hide_a_lock_of_one_node_but_no_entry() {
 }
 
 #[test]
+fn many_registrations_hide_nothing_of_a_queue() {
+    let mut script = Script::new();
+    let service = script.open();
+    register_many(&mut script, service);
+    script.enter(service);
+    let service = script.renew(service);
+    register_many(&mut script, service);
+    (0..2).for_each(|_| script.set(service, "/state"));
+    assert_eq!(script.findings(), [""; 0]);
+}
+
+#[test]
 fn a_service_with_many_nodes_that_nobody_takes_over_is_fully_checked() {
     let mut script = Script::new();
     let service = script.open();

@@ -67,8 +67,8 @@ fn a_write_that_has_gone_on_after_a_release_may_need_no_lock() {
 
 /// As Curator's `LeaderLatch`, when it expires between its create and its listing.
 #[test]
-fn a_node_in_a_queue_is_no_registration_though_it_was_never_listed() {
-    for (is_queue, expected) in [(false, vec!["error lost-ephemeral"]), (true, vec![])] {
+fn a_node_in_a_queue_may_be_no_registration_though_it_was_never_listed() {
+    for (is_queue, level) in [(false, "error"), (true, "warning")] {
         let mut script = Script::new();
         let (first, client) = (script.open(), script.open());
         if is_queue {
@@ -77,7 +77,7 @@ fn a_node_in_a_queue_is_no_registration_though_it_was_never_listed() {
         script.create(client, "/lock/entry-99", CreateMode::EPHEMERAL_SEQUENTIAL, Fate::Sent);
         let client = script.renew(client);
         script.work(client, "/");
-        assert_eq!(script.findings(), expected);
+        assert_eq!(script.findings(), [format!("{level} lost-ephemeral")]);
     }
 }
 
@@ -98,4 +98,17 @@ fn a_client_that_watches_its_own_node_too_is_no_waiter() {
         script.wait(1000);
         assert_eq!(script.findings(), expected);
     }
+}
+
+#[test]
+fn a_waiter_may_watch_its_own_entry_too() {
+    let mut script = Script::new();
+    let (holder, waiter) = (script.open(), script.open());
+    script.create(holder, "/lock/entry-0", CreateMode::EPHEMERAL_SEQUENTIAL, Fate::Lost);
+    script.reconnect(holder);
+    let own = script.enter(waiter);
+    script.watch(waiter, "/lock/entry-0");
+    script.watch(waiter, &own);
+    script.wait(3000);
+    assert_eq!(script.findings(), ["error orphan-entry"]);
 }

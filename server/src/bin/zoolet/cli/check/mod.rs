@@ -16,6 +16,7 @@ use zoolet::check::{Account, FOLDER_VARIABLE};
 use zoolet::explore::shell_word;
 use zoolet::report::TestRun;
 use zoolet::{Controls, Server};
+use zoolet_trace::plural;
 
 use self::accounts::Accounts;
 use self::output::Output;
@@ -124,9 +125,7 @@ impl Check {
 
 fn judge(accounts: &Accounts, command_code: i32) -> Verdict {
     let (errors, warnings) = (accounts.count("error"), accounts.count("warning"));
-    let plural = |count| if count == 1 { "" } else { "s" };
-    let counts =
-        format!("{errors} error{}, {warnings} warning{}", plural(errors), plural(warnings));
+    let counts = format!("{}, {}", plural(errors, "error"), plural(warnings, "warning"));
     let (code, why) = match accounts.missing {
         _ if errors > 0 => return Verdict(FOUND, counts),
         _ if command_code != 0 => (command_code, format!("the command exited with {command_code}")),
