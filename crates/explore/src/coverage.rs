@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use crate::options::Options;
+use zoolet_trace::plural;
+
+use crate::options::{Excuse, Options};
 use crate::plan::FaultKind;
 use crate::planner::{Planner, PointCounts};
 use crate::queue::Task;
 use crate::record::{Ending, Record};
-use crate::text::{one_line, plural};
+use crate::text::one_line;
 
 const MISSES_SHOWN: usize = 3;
 
@@ -27,13 +29,6 @@ pub(crate) enum FalseAlarm {
     ShortSessions,
     SlowRun,
     UnsteadyEnd,
-}
-
-/// Why a failure is only what its fault must do to the test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Excuse {
-    PassedOn,
-    LostLock,
 }
 
 #[derive(Debug, Default)]

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use zoolet_trace::pattern::PathPattern;
 
-use crate::coverage::Excuse;
 use crate::plan::{FAULTS_MAX, FaultKind, Plan};
 use crate::record::Record;
 use crate::shard::Shard;
@@ -58,6 +57,13 @@ impl Default for Options {
             replay: None,
         }
     }
+}
+
+/// Why a failure is only what its fault must do to the test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Excuse {
+    PassedOn,
+    LostLock,
 }
 
 impl Options {

@@ -149,7 +149,7 @@ impl Record {
     /// with any lock. If the holder has done wrong, the checker says so.
     pub fn has_counted_on_lost_lock(&self) -> bool {
         self.outcome.thrown.as_ref().is_some_and(|thrown| thrown.assertion)
-            && self.remains.has_lost_lock
+            && self.remains.has_lost_lock()
             && self.errors().next().is_none()
     }
 

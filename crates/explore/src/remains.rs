@@ -7,7 +7,8 @@ use std::cmp;
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use zoolet_protocol::{CreateMode, ErrorCode, Request, SessionId, path};
+use zoolet_protocol::path::parent_of;
+use zoolet_protocol::{CreateMode, ErrorCode, Request, SessionId};
 use zoolet_trace::{Call, Event, EventKind, Fate};
 
 /// How long a client that is connected again is given to put things right.
@@ -59,8 +60,10 @@ pub struct Remains {
     /// These two tell a lock or an election, whose nodes are meant to be lost, from a registration.
     listed: HashSet<(SessionId, String)>,
     contested: HashSet<String>,
-    /// Whether a session has expired while it held a lock, or led an election.
-    pub(crate) has_lost_lock: bool,
+    /// The session that first entered each queue.
+    entrants: HashMap<String, SessionId>,
+    /// What sessions held when they expired, if those are locks or elections.
+    lost_locks: Vec<String>,
     pub(crate) has_containers: bool,
     pub(crate) is_incomplete: bool,
 }
@@ -76,7 +79,8 @@ impl Remains {
     pub fn note(&mut self, event: &Event<'_>) {
         let Self { nodes, watches, lost, sessions, fired, listed, contested, .. } = self;
         let sizes = [nodes.len(), watches.len(), lost.len(), sessions.len(), fired.len()];
-        if sizes.into_iter().chain([listed.len(), contested.len()]).any(|it| it > ITEMS_MAX) {
+        let of_locks = [listed.len(), contested.len(), self.entrants.len(), self.lost_locks.len()];
+        if sizes.into_iter().chain(of_locks).any(|it| it > ITEMS_MAX) {
             self.is_incomplete = true;
             return;
         }
@@ -96,7 +100,7 @@ impl Remains {
             }
             EventKind::Disconnect => _ = self.life(session).disconnected.get_or_insert(now),
             EventKind::Expire => {
-                self.has_lost_lock |= self.holds_lock(session);
+                self.lost_locks.extend(self.locks_of(session));
                 let nodes = self.nodes.extract_if(|_, it| it.is_of(session)).map(|(_, it)| it);
                 let watches = self.watches.extract_if(|_, it| it.is_of(session)).map(|(_, it)| it);
                 self.lost.extend(nodes.chain(watches).map(|item| Item { since: now, ..item }));
@@ -168,6 +172,11 @@ impl Remains {
         });
     }
 
+    /// A queue that has one entrant, who never leaves, may as well be a group with one member.
+    pub(crate) fn has_lost_lock(&self) -> bool {
+        self.lost_locks.iter().any(|lock| self.contested.contains(lock))
+    }
+
     pub(crate) fn standing(&self) -> impl Iterator<Item = &Item> {
         self.nodes.values().chain(self.watches.values())
     }
@@ -218,6 +227,12 @@ impl Remains {
                             lost.is_unacknowledged && stem_of(&lost.path) == stem_of(path)
                         };
                         self.lost.retain(|lost| !is_retried(lost));
+                        if mode.is_ephemeral() && mode.is_sequential() {
+                            let queue = parent_of(path);
+                            if *self.entrants.entry(queue.into()).or_insert(session) != session {
+                                self.contested.insert(queue.into());
+                            }
+                        }
                         self.add(node);
                     }
                     Some(ErrorCode::NODE_EXISTS) if self.is_anothers(path, session) => {
@@ -230,6 +245,9 @@ impl Remains {
             CreateContainer { .. } => self.has_containers = true,
             Delete { .. } => {
                 self.lost.retain(|item| item.path != path);
+                if self.entrants.contains_key(parent_of(path)) {
+                    self.contested.insert(parent_of(path).into());
+                }
                 if is_ok {
                     self.nodes.remove(path);
                 }
@@ -252,15 +270,16 @@ impl Remains {
         }
     }
 
-    /// Whether it knows that it has the first entry of a lock, or a node that others have wanted.
-    fn holds_lock(&self, session: SessionId) -> bool {
+    /// The queues in which it knows that it is first, and its nodes that others have wanted.
+    fn locks_of(&self, session: SessionId) -> Vec<String> {
         let mut first_entries = HashMap::<&str, &Item>::new();
         for node in self.nodes.values().filter(|node| !self.is_meant_to_last(node)) {
             let lock = if is_numbered(&node.path) { parent_of(&node.path) } else { &node.path };
             let first = first_entries.entry(lock).or_insert(node);
             *first = cmp::min_by_key(*first, node, |it| &it.path[stem_of(&it.path).len()..]);
         }
-        first_entries.values().any(|node| node.session == session && !node.is_unacknowledged)
+        first_entries.retain(|_, node| node.session == session && !node.is_unacknowledged);
+        first_entries.into_keys().map(Into::into).collect()
     }
 
     fn is_anothers(&self, path: &str, session: SessionId) -> bool {
@@ -303,10 +322,6 @@ impl Item {
 /// Client libraries read there for themselves.
 pub fn is_built_in(path: &str) -> bool {
     path.strip_prefix("/zookeeper").is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
-fn parent_of(path: &str) -> &str {
-    path::split(path).map_or("", |(parent, _)| parent)
 }
 
 /// The path without its sequence number, if it has one.
@@ -356,23 +371,28 @@ mod tests {
     }
 
     fn ephemeral(path: &str) -> Request<'_> {
-        let mode = CreateMode::EPHEMERAL;
+        let mode = if is_numbered(path) {
+            CreateMode::EPHEMERAL_SEQUENTIAL
+        } else {
+            CreateMode::EPHEMERAL
+        };
         Request::Create { path: Some(path.into()), data: None, acl: None, mode }
     }
 
     #[test]
     fn only_its_holder_loses_a_lock() {
         let mut remains = Remains::default();
-        for (session, entry) in [(1, "/lock/b-0000000001"), (2, "/lock/a-0000000002")] {
+        let entries = ["/lock/b-0000000001", "/lock/a-0000000002", "/members/m-0000000000"];
+        for (session, entry) in (1..).zip(entries) {
             call(&mut remains, session, &ephemeral(entry));
-            let listing = Request::GetChildren { path: Some("/lock".into()), watch: false };
+            let listing =
+                Request::GetChildren { path: Some(parent_of(entry).into()), watch: false };
             call(&mut remains, session, &listing);
         }
-        call(&mut remains, 3, &ephemeral("/members/m-0000000000"));
         let losses = [1, 2, 3].map(|session| {
             let mut remains = remains.clone();
             note(&mut remains, session, EventKind::Expire);
-            remains.has_lost_lock
+            remains.has_lost_lock()
         });
         assert_eq!(losses, [true, false, false]);
     }

@@ -7,12 +7,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde_json::Value;
+use zoolet_trace::plural;
 
 use crate::coverage::Coverage;
 use crate::finding::Finding;
 use crate::plan::Plan;
 use crate::symptom::FindingKind;
-use crate::text::{one_line, plural, shell_word};
+use crate::text::{one_line, shell_word};
 
 /// The result of an exploration. Its `Display` is the whole report.
 #[derive(Debug)]

@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex, RwLock};
 
 use crate::baseline::{Baseline, check_clean};
-use crate::coverage::{Coverage, Excuse, Miss};
+use crate::coverage::{Coverage, Miss};
 use crate::error::ExploreError;
 use crate::examination::{Examination, Verdict};
 use crate::finding::Finding;
 use crate::ledger::Ledger;
-use crate::options::Options;
+use crate::options::{Excuse, Options};
 use crate::plan::Plan;
 use crate::planner::Planner;
 use crate::queue::Task;

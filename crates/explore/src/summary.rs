@@ -3,9 +3,11 @@
 use std::fmt;
 use std::time::Duration;
 
+use zoolet_trace::plural;
+
 use crate::error::ExploreError;
 use crate::report::Report;
-use crate::text::{one_line, plural};
+use crate::text::one_line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
