@@ -146,7 +146,11 @@ fn session_order(session: &Session, history: &History) -> Result<(), Violation> 
         // that has been replaced is such a member, even after a sync.
         let is_read = match call.operation {
             Operation::Read { .. } | Operation::RestoreWatches => true,
-            Operation::Sync => !may_follow(call, latest) && is_under_replaced_leader(call, history),
+            Operation::Sync => {
+                history.has_stale_leaders
+                    && !may_follow(call, latest)
+                    && is_under_replaced_leader(call, history)
+            }
             Operation::Write { .. } => false,
         };
         let earlier = if is_read && !history.is_standalone { latest_answered } else { latest };
@@ -191,7 +195,10 @@ fn real_time_order(history: &History) -> Result<(), Violation> {
         let may_be_stale = match call.operation {
             _ if history.is_standalone => false,
             Operation::Write { .. } => false,
-            Operation::Sync => place(call).is_some_and(|zxid| epoch(zxid) < epoch(seen)),
+            Operation::Sync => {
+                history.has_stale_leaders
+                    && place(call).is_some_and(|zxid| epoch(zxid) < epoch(seen))
+            }
             Operation::Read { .. } | Operation::RestoreWatches => true,
         };
         require!(

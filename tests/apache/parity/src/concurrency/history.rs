@@ -91,6 +91,7 @@ pub(super) struct Session {
 pub struct History {
     pub(super) sessions: Vec<Session>,
     pub(super) is_standalone: bool,
+    pub(super) has_stale_leaders: bool,
     pub(super) expects: Expects,
 }
 

@@ -36,7 +36,8 @@ const NEMESIS_INTERVAL: Duration = Duration::from_millis(1);
 /// Runs `clients` sessions against an empty server. Each sends `bursts` batches of requests.
 pub fn race(address: SocketAddr, seed: u64, clients: usize, bursts: usize) -> Result<History> {
     let (expects, pace) = (Expects::Answers, Pace::default());
-    Race { members: &[address], seed, clients, bursts, expects, pace }.run(None)
+    Race { members: &[address], seed, clients, bursts, expects, has_stale_leaders: false, pace }
+        .run(None)
 }
 
 /// Disturbs a server while clients race on it.
@@ -86,6 +87,11 @@ impl Race<'_> {
                 call.applied = tree.get(&receipt(number, index)).map(|(_, stat)| stat.czxid);
             }
         }
-        Ok(History { sessions, is_standalone: self.members.len() == 1, expects: self.expects })
+        Ok(History {
+            sessions,
+            is_standalone: self.members.len() == 1,
+            has_stale_leaders: self.has_stale_leaders,
+            expects: self.expects,
+        })
     }
 }

@@ -36,6 +36,8 @@ pub struct Race<'a> {
     pub bursts: usize,
     /// Anything worse ends the race as an error.
     pub expects: Expects,
+    /// Whether a leader that is cut off still answers a `sync` and a handshake, as Apache's does.
+    pub has_stale_leaders: bool,
     /// How long the clients wait.
     pub pace: Pace,
 }
@@ -146,7 +148,7 @@ impl Racer<'_> {
                 connect(self.race, rng, Some(&self.client), self.last_zxid, self.timeout)?;
             // A deposed leader knows no session that was opened after it was cut off, and only a
             // zxid from a reply would have kept this client away from it.
-            if resumed.timeout_ms <= 0 && self.race.members.len() > 1 && self.last_zxid == Zxid(0) {
+            if resumed.timeout_ms <= 0 && self.race.has_stale_leaders && self.last_zxid == Zxid(0) {
                 thread::sleep(BACKOFF);
                 continue;
             }

@@ -47,6 +47,7 @@ fn race_under_churn(seed: u64, door: fn(SocketAddr) -> SocketAddr) -> History {
         clients: 4,
         bursts: 40,
         expects: Expects::Answers,
+        has_stale_leaders: true,
         pace: Pace::default(),
     };
     let history = race.run(Some(&mut MemberChurn::new(&server, seed, 1)));
@@ -92,6 +93,7 @@ fn mixes_of_every_fault_action_break_no_promise() {
             clients: 4,
             bursts: 60,
             expects,
+            has_stale_leaders: false,
             pace: Pace::default(),
         };
         let history = race.run(Some(&mut mix)).unwrap();

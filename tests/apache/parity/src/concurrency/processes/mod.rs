@@ -91,6 +91,7 @@ impl Round {
             clients: CLIENTS,
             bursts: 1,
             expects: Expects::Answers,
+            has_stale_leaders: false,
             pace: PACE,
         };
         let is_over = &AtomicBool::new(false);
@@ -107,7 +108,7 @@ impl Round {
         if let Some(line) = log.lines().find(|line| line.contains("panicked")) {
             bail!("a member has panicked: {line}");
         }
-        tally.lock().expect("no panic").add(self, &history, &tree, &log);
+        tally.lock().expect("no panic").add((self.members, &self.faults), &history, &tree, &log);
         Ok(())
     }
 }

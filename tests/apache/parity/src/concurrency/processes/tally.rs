@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{Fault, Round, short_sessions};
+use super::{Fault, short_sessions};
 use crate::concurrency::history::epoch;
 use crate::concurrency::tree::Tree;
 use crate::concurrency::{Counts, History};
@@ -24,10 +24,16 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub(super) fn add(&mut self, round: &Round, history: &History, tree: &Tree, log: &str) {
+    pub(super) fn add(
+        &mut self,
+        (members, faults): (u8, &[Fault]),
+        history: &History,
+        tree: &Tree,
+        log: &str,
+    ) {
         self.rounds += 1;
-        self.rounds_of_five += usize::from(round.members == 5);
-        round.faults.iter().for_each(|fault| *self.faults.entry(*fault).or_default() += 1);
+        self.rounds_of_five += usize::from(members == 5);
+        faults.iter().for_each(|fault| *self.faults.entry(*fault).or_default() += 1);
         // Epochs count from 1, and the first election is no fault's.
         self.elections +=
             tree.values().map(|(_, stat)| epoch(stat.pzxid) - 1).max().unwrap_or(0) as usize;
