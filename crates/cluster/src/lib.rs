@@ -21,9 +21,11 @@ mod settings;
 mod store;
 #[cfg(test)]
 mod tests;
+mod tls;
 mod types;
 
 pub use self::host::Host;
-pub use self::net::{Handshake, Ports, Stream, Tls};
+pub use self::net::Ports;
 pub use self::run::run;
 pub use self::settings::Settings;
+pub use self::tls::{Handshake, Stream, Tls};

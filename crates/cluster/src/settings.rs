@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use zoolet_state::PeerAddress;
 
-use crate::net::Tls;
+use crate::tls::Tls;
 
 #[derive(Clone, Debug)]
 pub struct Settings {

@@ -50,11 +50,17 @@ pub enum StorageError {
     )]
     MemberNotStopped(PathBuf),
     #[error(
-        "this member's log, {}, is missing or empty; check dataLogDir, or delete version-2 in dataDir too, \
-         and the member gets its data from the others",
+        "this member's log, {}, is missing or empty; check dataLogDir. If the other members \
+         have the data, move version-2 out of dataDir, and this one gets it from them",
         .0.display()
     )]
     MemberLogMissing(PathBuf),
+    #[error(
+        "this member has a log, but {} is missing; check dataDir. If the other members have the \
+         data, move version-2 out of dataLogDir, and this one gets it from them",
+        .0.display()
+    )]
+    MemberSnapshotsMissing(PathBuf),
     #[error(
         "another server has written {} since this member last ran; to form a new ensemble from \
          that data, stop all members, and delete {folder} in each one's version-2",

@@ -4,12 +4,12 @@
 //! into it once the ensemble has its data. A clean stop leaves a snapshot there for Apache again.
 //! At all other times a marker keeps Apache from starting with an empty tree.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use parking_lot::Mutex;
 use zoolet_protocol::Zxid;
-use zoolet_state::{Now, Settings, Snapshot, State};
+use zoolet_state::{Membership, Now, Settings, Snapshot, State};
 
 use crate::config::{Compression, StorageConfig};
 use crate::directory::member_files::{EXPORTED, FOLDER, IMPORTED, IMPORTING};
@@ -24,6 +24,8 @@ use crate::snapshot;
 
 /// What was imported first, once a member has had to import its own export.
 const FIRST_IMPORTED: &str = "first-imported";
+/// Beside `version-2`, so that it outlasts the data, as Apache's dynamic file does.
+const RECONFIG: &str = "zoolet-reconfig";
 const LOG_STORE: &str = "log.redb";
 /// Apache takes it for the last log, and cannot read it.
 const MARKER: &str = "log.7fffffff00000000";
@@ -76,6 +78,9 @@ impl MemberDirectory {
         let state = match has_imported(&own) {
             [_, true] => own.refuse_foreign_files().map(|()| State::new(settings, now))?,
             [true, _] => own.finish_import().map(|()| State::new(settings, now))?,
+            _ if own.marker().exists() => {
+                return Err(StorageError::MemberSnapshotsMissing(own.folder()));
+            }
             _ => {
                 log_location::check(&own.directory)?;
                 let recovery = Recovery::new(&own.directory, frame_bytes);
@@ -114,6 +119,28 @@ impl MemberDirectory {
 
     pub fn log_store(&self) -> PathBuf {
         self.directory.log_home.join(FOLDER).join(LOG_STORE)
+    }
+
+    pub fn reconfig_file(&self) -> PathBuf {
+        self.directory.snapshot_home.with_file_name(RECONFIG)
+    }
+
+    /// What [`Self::save_reconfig`] was last given.
+    pub fn reconfig(&self) -> Result<Option<Membership>, StorageError> {
+        let path = self.reconfig_file();
+        if !path.exists() {
+            return Ok(None);
+        }
+        let text = fs::read_to_string(&path).context("read", &path)?;
+        let damaged = || io::Error::other("it must hold the lines of /zookeeper/config");
+        Membership::parse(&text).ok_or_else(damaged).context("read", &path).map(Some)
+    }
+
+    pub fn save_reconfig(&self, membership: Option<&Membership>) -> Result<(), StorageError> {
+        match membership {
+            Some(membership) => self.write(&self.reconfig_file(), &format!("{membership}\n")),
+            None => self.directory.remove(&self.reconfig_file()),
+        }
     }
 
     /// Makes the name of a new log store durable, and those of the folders above it.
@@ -231,13 +258,13 @@ impl MemberDirectory {
         if !self.has_imported() || !self.read_export().is_some_and(|it| it.path.exists()) {
             return Err(StorageError::MemberLogMissing(self.log_store()));
         }
+        self.directory.remove(&self.marker())?;
         let (imported, first) = (self.folder().join(IMPORTED), self.folder().join(FIRST_IMPORTED));
         match first.exists() {
             true => fs::remove_dir_all(&imported).context("remove", &imported)?,
             false => fs::rename(&imported, first).context("rename", &imported)?,
         }
-        self.directory.sync(&self.folder())?;
-        self.directory.remove(&self.marker())
+        self.directory.sync(&self.folder())
     }
 
     fn read_export(&self) -> Option<Export> {

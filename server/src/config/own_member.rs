@@ -1,8 +1,8 @@
-//! Which of several `server.N` lines is this process.
+//! Which of several `server.N` lines is this process, and whether its settings fit that.
 
 use std::io::ErrorKind;
 
-use zoolet_security::read_text;
+use zoolet_security::{ClientAuth, read_text};
 
 use super::{Config, ConfigError};
 
@@ -104,5 +104,46 @@ impl Config {
             true => Ok(id),
             false => Err(refusal(format!("is {id}, but there is no line for server.{id}"))),
         }
+    }
+
+    /// Whether a mistake in the [guard](super::quorum::is_guard) `key` could let someone in.
+    pub(super) fn relies_on(&self, key: &str) -> bool {
+        let is_about_tls = key.to_lowercase().starts_with("ssl.quorum.");
+        self.ensemble.own_id.is_some() && (self.quorum.uses_tls() || !is_about_tls)
+    }
+
+    pub(super) fn check_quorum(&self) -> Result<(), ConfigError> {
+        let Some(id) = self.ensemble.own_id else { return Ok(()) };
+        if self.ensemble.servers[&id.into()].peer_addresses[0].quorum_port == 0 {
+            let reason = "its quorum port is 0, so no other member could find it";
+            return self.refuse(&format!("server.{id}"), reason);
+        }
+        for warning in self.member_warnings(id) {
+            tracing::warn!("{warning}");
+        }
+        Ok(())
+    }
+
+    pub(super) fn member_warnings(&self, id: u8) -> Vec<String> {
+        let (quorum, servers) = (&self.quorum, &self.ensemble.servers);
+        let mut warnings: Vec<_> =
+            quorum.unheeded.iter().map(|(key, why)| format!("{key} is ignored: {why}")).collect();
+        if servers.values().any(|line| line.peer_addresses.len() > 1) {
+            warnings.push("of a server line's several addresses, only the first is used".into());
+        }
+        if self.raw.peer_type.is_some_and(|kind| kind != servers[&id.into()].peer_type) {
+            warnings.push(format!("peerType is ignored: as in Apache, server.{id} decides"));
+        }
+        if !quorum.uses_tls() && quorum.tls.key_store.location.is_some() {
+            warnings.push("TLS between members is off, as sslQuorum is not set".into());
+        }
+        if !quorum.uses_tls() && quorum.unifies_ports {
+            warnings
+                .push("portUnification has no effect without ssl.quorum.keyStore.location".into());
+        }
+        if quorum.is_secure && !quorum.unifies_ports && quorum.tls.client_auth != ClientAuth::Need {
+            warnings.push("ssl.quorum.clientAuth lets in members that show no certificate".into());
+        }
+        warnings
     }
 }

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use zoolet_security::{ClientAuth, TlsConfig};
+use zoolet_security::TlsConfig;
 
 use super::parse::{Parsed, boolean, unsupported};
-use super::{Config, ConfigError};
 
 #[derive(Clone, Debug)]
 #[cfg_attr(not(all(feature = "cluster", feature = "tls")), allow(dead_code))]
@@ -74,48 +73,5 @@ pub(super) fn no_sasl(is_required: &str) -> Parsed<()> {
             unsupported("SASL between members; they can prove who they are with sslQuorum=true")
         }
         false => Ok(()),
-    }
-}
-
-impl Config {
-    /// Whether a mistake in the [guard](is_guard) `key` could let someone in.
-    pub(super) fn relies_on(&self, key: &str) -> bool {
-        let is_about_tls = key.to_lowercase().starts_with("ssl.quorum.");
-        self.ensemble.own_id.is_some() && (self.quorum.uses_tls() || !is_about_tls)
-    }
-
-    pub(super) fn check_quorum(&self) -> Result<(), ConfigError> {
-        let Some(id) = self.ensemble.own_id else { return Ok(()) };
-        if self.ensemble.servers[&id.into()].peer_addresses[0].quorum_port == 0 {
-            let reason = "its quorum port is 0, so no other member could find it";
-            return self.refuse(&format!("server.{id}"), reason);
-        }
-        for warning in self.member_warnings(id) {
-            tracing::warn!("{warning}");
-        }
-        Ok(())
-    }
-
-    pub(super) fn member_warnings(&self, id: u8) -> Vec<String> {
-        let (quorum, servers) = (&self.quorum, &self.ensemble.servers);
-        let mut warnings: Vec<_> =
-            quorum.unheeded.iter().map(|(key, why)| format!("{key} is ignored: {why}")).collect();
-        if servers.values().any(|line| line.peer_addresses.len() > 1) {
-            warnings.push("of a server line's several addresses, only the first is used".into());
-        }
-        if self.raw.peer_type.is_some_and(|kind| kind != servers[&id.into()].peer_type) {
-            warnings.push(format!("peerType is ignored: as in Apache, server.{id} decides"));
-        }
-        if !quorum.uses_tls() && quorum.tls.key_store.location.is_some() {
-            warnings.push("TLS between members is off, as sslQuorum is not set".into());
-        }
-        if !quorum.uses_tls() && quorum.unifies_ports {
-            warnings
-                .push("portUnification has no effect without ssl.quorum.keyStore.location".into());
-        }
-        if quorum.is_secure && !quorum.unifies_ports && quorum.tls.client_auth != ClientAuth::Need {
-            warnings.push("ssl.quorum.clientAuth lets in members that show no certificate".into());
-        }
-        warnings
     }
 }

@@ -204,3 +204,39 @@ fn a_founding_that_is_cut_short_waits_for_the_member_with_the_data() {
     ensemble.start([1]);
     assert_eq!(ensemble.connect(3).children("/").len(), 13);
 }
+
+#[cfg(unix)]
+#[test]
+fn damage_to_the_last_write_before_a_kill_is_an_error_too() {
+    const VALUE: &[u8] = b"a value that is easy to find";
+    let (mut ensemble, killed) = (Ensemble::formed(""), tempfile::tempdir().unwrap());
+    let leader = ensemble.leader();
+    let (damaged, absent) = (leader % 3 + 1, (leader + 1) % 3 + 1);
+    ensemble.stop([absent]);
+    ensemble.connect(leader).ok(&create("/n", VALUE));
+    copy(&ensemble.directory(damaged), killed.path());
+    ensemble.stop([damaged]);
+    ensemble.wipe(damaged);
+    let path = killed.path().join("version-2/zoolet-member/log.redb");
+    let mut bytes = fs::read(&path).unwrap();
+    while let Some(at) = bytes.windows(VALUE.len()).position(|it| it == VALUE) {
+        bytes[at] ^= 1;
+    }
+    fs::write(&path, bytes).unwrap();
+    copy(killed.path(), &ensemble.directory(damaged));
+
+    ensemble.launch([damaged]);
+    assert!(failure(ensemble.take(damaged)).contains("cannot open"));
+}
+
+#[test]
+fn a_log_without_its_snapshots_is_refused_with_advice() {
+    let mut ensemble = Ensemble::formed("dataLogDir={home}/logs");
+    let marker = ensemble.directory(1).join("logs/version-2/log.7fffffff00000000");
+    let note = fs::read(&marker).unwrap();
+    ensemble.stop([1]);
+    ensemble.wipe(1);
+    fs::write(marker, note).unwrap();
+    let refusal = ensemble.try_launch(1).unwrap_err().to_string();
+    assert!(refusal.contains("move version-2 out of dataLogDir"), "{refusal}");
+}

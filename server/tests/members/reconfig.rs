@@ -1,5 +1,7 @@
 //! Changing who the real members are.
 
+use std::fs;
+
 use zoolet::Role;
 use zoolet_protocol::Request;
 use zoolet_test_support::Client;
@@ -128,4 +130,25 @@ fn a_stranger_hears_that_it_has_no_access_before_it_hears_of_a_limit() {
     let request = Request::Reconfig { joining, leaving: None, members: None, config_id: -1 };
     assert_eq!(ensemble.connect(1).outcome(&request), zoolet::ErrorCode::NO_AUTH);
     assert_eq!(ensemble.connect_as_root(1).outcome(&request), zoolet::ErrorCode::BAD_ARGUMENTS);
+}
+
+#[test]
+fn the_first_member_forms_no_second_ensemble_when_it_has_lost_its_data() {
+    let mut ensemble = Ensemble::new(1, &settings());
+    ensemble.start([1]);
+    let mut admin = ensemble.connect_as_root(1);
+    admin.ok(&create("/kept", b""));
+    for id in [2, 3] {
+        ensemble.listed.push(id);
+        ensemble.start([id]);
+        reconfig(&mut admin, &ensemble.line(id), "");
+    }
+    let saved = ensemble.directory(1).join("zoolet-reconfig");
+    until("it is saved", || fs::read_to_string(&saved).ok().filter(|it| it.contains("server.3")));
+
+    ensemble.stop([1]);
+    ensemble.wipe(1);
+    ensemble.listed = vec![1];
+    ensemble.start([1]);
+    assert!(ensemble.connect(1).node("/kept").is_some());
 }

@@ -13,8 +13,8 @@ use tokio_util::codec::{FramedRead, FramedWrite, LengthDelimitedCodec};
 
 use super::frames::{Budget, Frames};
 use super::messages::{Hello, Reply};
-use super::tls::Handshake;
 use crate::settings::Settings;
+use crate::tls::Handshake;
 
 /// The last two bytes are the version of the protocol.
 const MAGIC: &[u8; 8] = b"zoolet\0\x01";

@@ -6,11 +6,9 @@ mod link;
 mod messages;
 mod ports;
 mod raft_client;
-mod tls;
 
 pub(crate) use self::dial::{Dialer, is_wildcard, split};
 pub(crate) use self::frames::Budget;
 pub(crate) use self::link::{Link, Receiver, within};
 pub(crate) use self::messages::*;
 pub use self::ports::Ports;
-pub use self::tls::{Handshake, Stream, Tls};

@@ -18,6 +18,7 @@ use tokio::time::{Instant, sleep, timeout};
 use zoolet_state::{MEMBERS_MAX, Role};
 
 use super::election::{Chance, Poll};
+use super::last_reconfig;
 use crate::identity::Floor;
 use crate::member::{Member, NewFollower};
 use crate::net::{Dialer, Purpose, Status, is_wildcard, within};
@@ -81,6 +82,14 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
     let (mut is_news, mut is_read_only, mut could_win_since) = (true, false, None);
     let mut explained = String::new();
     let initialize_file = &member.settings.initialize_file;
+    let other_voters = last_reconfig::other_voters(member)?;
+    let was_reconfigured = other_voters.is_some();
+    member.told_addresses.send_modify(|told| {
+        other_voters
+            .into_iter()
+            .flatten()
+            .for_each(|(id, address)| _ = told.entry(id).or_insert(address))
+    });
     loop {
         if is_news && member.identity.floor().is_some() {
             // It must not count again after the data is lost.
@@ -102,13 +111,11 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
             }
         }
         take_addresses(member, &poll);
-        let waits_for_data = poll.is_unfounded()
-            && poll.own().floor.is_none()
-            && !member.settings.founds_when_empty
-            && member.imported().zxid == 0
-            && !initialize_file.exists();
+        let would_found = poll.is_unfounded() && poll.own().floor.is_none();
+        let obstacle =
+            would_found.then(|| obstacle_to_founding(member, was_reconfigured)).flatten();
         if poll.own().floor.is_none()
-            && !waits_for_data
+            && obstacle.is_none()
             && let Some(floor) = poll.floor()
         {
             take_floor(member, floor).await?;
@@ -139,7 +146,7 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
         {
             member.host.take_role(Role::ReadOnly, member.settings.id);
         }
-        let explanation = explain(&poll, &silent, waits_for_data);
+        let explanation = explain(&poll, &silent, obstacle.as_deref());
         if since.elapsed() > QUIET && explanation != explained {
             tracing::warn!("this member is not serving: {explanation}");
             explained = explanation;
@@ -147,6 +154,22 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
         let was_woken = timeout(pause, member.news.notified()).await.is_ok();
         pause = if was_woken { POLL_PAUSE.0 } else { (pause * 2).min(POLL_PAUSE.1) };
     }
+}
+
+fn obstacle_to_founding(member: &Member, was_reconfigured: bool) -> Option<String> {
+    if was_reconfigured {
+        return Some(format!(
+            "it has no log, and the last reconfig has other voters than its settings. If no member \
+             has a log, put the lines of {} into each zoo.cfg, or delete that file.",
+            member.directory.reconfig_file().display()
+        ));
+    }
+    let may_found = member.settings.founds_when_empty
+        || member.imported().zxid != 0
+        || member.settings.initialize_file.exists();
+    let advice = "it has no data, and db.autocreate is false. To form a new ensemble, create a \
+                  file named initialize in each dataDir.";
+    (!may_found).then(|| advice.into())
 }
 
 /// A member that has missed a reconfig may not know of the others, or of its own new address.
@@ -227,14 +250,13 @@ async fn poll(
     (poll, silent)
 }
 
-fn explain(poll: &Poll, silent: &BTreeMap<MemberId, String>, waits_for_data: bool) -> String {
+fn explain(poll: &Poll, silent: &BTreeMap<MemberId, String>, obstacle: Option<&str>) -> String {
     let own = poll.own();
     let reason = if poll.statuses.values().any(|status| !status.is_looking) && own.floor.is_some() {
         "the others have a leader, which has not reached it. Do its settings list this member, \
          at an address that it can connect to?"
-    } else if waits_for_data {
-        "it has no data, and db.autocreate is false. To form a new ensemble, create a file named \
-         initialize in each dataDir."
+    } else if let Some(obstacle) = obstacle {
+        obstacle
     } else if poll.is_unfounded() && poll.has_quorum() && own.floor.is_none() {
         "the members' settings list different voters."
     } else if !poll.is_unfounded() && own.floor.is_none() {

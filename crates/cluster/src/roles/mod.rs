@@ -4,6 +4,7 @@ mod answering;
 mod election;
 mod following;
 mod founding;
+mod last_reconfig;
 mod leading;
 mod looking;
 mod membership;

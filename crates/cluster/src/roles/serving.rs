@@ -12,6 +12,7 @@ use tokio::time::{Instant, interval, timeout};
 use zoolet_protocol::Zxid;
 use zoolet_state::{PeerType, Role};
 
+use super::last_reconfig;
 use crate::machine::Applied;
 use crate::member::Member;
 use crate::net::ToLeader;
@@ -81,6 +82,7 @@ pub(super) async fn serve(
     tokio::select! {
         biased;
         _ = applied.wait_for(is_over) => Ok(()),
+        Err(error) = last_reconfig::keep_saved(member) => Err(End::Failed(error)),
         Err(end) = send_batches(member, stream, to_leader) => Err(end),
     }
 }

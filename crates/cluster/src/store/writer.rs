@@ -56,7 +56,9 @@ pub(super) fn run(file: &Arc<File>, jobs: &Receiver<Job>) {
 }
 
 fn commit<'a>(file: &File, writes: impl Iterator<Item = &'a Write>) -> Result<(), redb::Error> {
-    let transaction = file.database.begin_write()?;
+    let mut transaction = file.database.begin_write()?;
+    // With one sync, damage to the last commit would pass for a torn write, and be dropped unseen.
+    transaction.set_two_phase_commit(true);
     let mut end = None;
     {
         let mut entries = transaction.open_table(ENTRIES)?;

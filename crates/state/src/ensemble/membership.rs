@@ -76,7 +76,7 @@ impl Membership {
     }
 
     /// Reads what it displays.
-    pub(crate) fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         let mut membership = Self::default();
         text.lines().try_for_each(|line| membership.read_line(line, &mut BTreeMap::new()))?;
         Some(membership)

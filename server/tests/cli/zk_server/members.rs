@@ -121,9 +121,10 @@ fn confluents_variables_form_one_that_speaks_only_tls() {
 #[test]
 fn security_between_members_that_cannot_be_given_is_refused() {
     let project = Project::new(bitnami);
-    for (variable, key) in
-        [("ZOO_ENABLE_QUORUM_AUTH", "quorum.auth."), ("ZOO_TLS_QUORUM_ENABLE", "sslQuorum")]
-    {
+    for (variable, key) in [
+        ("ZOO_ENABLE_QUORUM_AUTH", "quorum.auth."),
+        ("ZOO_TLS_QUORUM_ENABLE", "ssl.quorum.keyStore"),
+    ] {
         assert_refused(project.script(1, &["start-foreground"]).env(variable, "yes"), key);
     }
 }
