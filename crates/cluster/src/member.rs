@@ -45,6 +45,8 @@ pub(crate) struct Member {
     pub told_addresses: watch::Sender<BTreeMap<MemberId, Address>>,
     /// The leader whose entries or heartbeat came last, and when.
     pub heard: watch::Sender<Option<(Vote, Instant)>>,
+    /// It has given up on the leader that it has last heard.
+    pub leader_lost: Notify,
     /// Another member has started, or has lost its leader.
     pub news: Notify,
     pub new_followers: mpsc::Sender<NewFollower>,

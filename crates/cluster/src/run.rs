@@ -105,6 +105,7 @@ async fn start(
         resigned_term: u64::MAX.into(),
         told_addresses: watch::Sender::default(),
         heard: watch::Sender::default(),
+        leader_lost: Default::default(),
         news: Default::default(),
         new_followers,
         unlisted: Default::default(),

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use tokio::sync::{mpsc, watch};
 use tokio::task::{AbortHandle, Id, JoinSet};
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep_until, timeout};
 use zoolet_protocol::SessionId;
 use zoolet_state::Role;
 
@@ -107,7 +107,7 @@ impl Leadership {
 
     async fn talk_to(&self, id: u8, mut link: Link) -> io::Result<Infallible> {
         let (mut has_begun, mut is_welcomed) = (self.has_begun.subscribe(), false);
-        let settings = &self.member.settings;
+        let (settings, mut answered) = (&self.member.settings, Instant::now());
         loop {
             let limit = if is_welcomed { settings.sync_limit } else { settings.patience() };
             let reply = tokio::select! {
@@ -115,7 +115,12 @@ impl Leadership {
                     is_welcomed = true;
                     ToFollower::Welcome
                 }
-                message = within(limit, link.receiver.receive()) => match message? {
+                // The follower counts from the same reply. So what it has sent is not taken up once
+                // it has dropped its clients.
+                () = sleep_until(answered + limit) => {
+                    return Err(io::Error::other(format!("it has sent no ping for {limit:.1?}")));
+                }
+                message = link.receiver.receive() => match message? {
                     ToLeader::Ping(sessions) => {
                         self.member.host.touch(&Vec::from_iter(sessions.into_iter().map(SessionId)));
                         ToFollower::Pong
@@ -126,6 +131,7 @@ impl Leadership {
                     }
                 },
             };
+            answered = Instant::now();
             within(limit, link.sender.reply(&reply)).await?;
         }
     }

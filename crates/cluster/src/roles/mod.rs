@@ -37,6 +37,9 @@ pub(crate) async fn play(
         let end = match found {
             Found::Leader(leader) => {
                 let (end, was_welcomed) = following::follow(member, leader, new_followers).await;
+                if member.heard.borrow().is_some_and(|(last, _)| last == leader) {
+                    member.leader_lost.notify_waiters();
+                }
                 shunned = (!was_welcomed).then_some(leader);
                 end
             }

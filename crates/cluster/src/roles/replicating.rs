@@ -40,6 +40,9 @@ pub(super) async fn append(member: &Arc<Member>, link: Link) -> io::Result<()> {
                 Err(_) => None,
             }
         });
+    // As in Apache, what is still on its way from a leader is lost with that leader.
+    let own = Arc::clone(member);
+    let requests = requests.take_until(async move { own.leader_lost.notified().await });
     let mut results = pin!(member.raft.stream_append(requests));
     while let Some(Ok(result)) = results.next().await {
         let result: StreamAppendResult<Types> = result.map_err(Into::into);
