@@ -240,3 +240,23 @@ fn a_log_without_its_snapshots_is_refused_with_advice() {
     let refusal = ensemble.try_launch(1).unwrap_err().to_string();
     assert!(refusal.contains("move version-2 out of dataLogDir"), "{refusal}");
 }
+
+/// Two members were killed. The first has a snapshot, and the second its whole log.
+#[test]
+fn directories_of_format_1_open() {
+    let mut ensemble = Ensemble::new(3, "");
+    for id in [1, 2] {
+        let sample = format!("{}/tests/members/format-1/{id}", env!("CARGO_MANIFEST_DIR"));
+        copy(sample.as_ref(), &ensemble.directory(id));
+        // Git keeps no empty folder.
+        fs::create_dir_all(ensemble.directory(id).join("version-2/zoolet-member/imported"))
+            .unwrap();
+    }
+    ensemble.start([1, 2]);
+    for mut client in [1, 2].map(|id| ensemble.connect(id)) {
+        let (data, stat) = client.node("/app").unwrap();
+        assert_eq!((&*data, stat.version, stat.cversion), (&b"three"[..], 2, 3));
+        assert_eq!(client.children("/app"), ["job-0000000001"]);
+        assert_eq!(client.outcome(&set_data("/secret", b"")), zoolet::ErrorCode::NO_AUTH);
+    }
+}
