@@ -160,6 +160,16 @@ fn a_damaged_log_is_an_error_that_names_it() {
 }
 
 #[test]
+fn a_log_that_a_kill_has_left_unfinished_is_begun_again() {
+    let mut ensemble = Ensemble::new(3, "");
+    let unfinished = ensemble.directory(1).join("version-2/zoolet-member/log.tmp");
+    fs::create_dir_all(unfinished.parent().unwrap()).unwrap();
+    fs::write(&unfinished, [0; 8192]).unwrap();
+    ensemble.start([1, 2]);
+    assert!(!unfinished.exists());
+}
+
+#[test]
 fn an_empty_log_counts_as_a_missing_one() {
     let mut ensemble = Ensemble::formed("");
     ensemble.connect(1).ok(&create("/kept", b""));

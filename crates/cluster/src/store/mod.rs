@@ -5,7 +5,8 @@ mod writer;
 
 use std::collections::VecDeque;
 use std::fmt::Debug;
-use std::io;
+use std::fs;
+use std::io::{self, ErrorKind::NotFound};
 use std::ops::{Bound, RangeBounds};
 use std::path::Path;
 use std::sync::atomic::Ordering::Acquire;
@@ -62,7 +63,18 @@ impl Store {
     fn open_unnamed(path: &Path) -> io::Result<Self> {
         let mut builder = Database::builder();
         builder.set_cache_size(FILE_CACHE_BYTES).set_check_integrity_on_open(true);
-        let database = builder.create(path).map_err(io::Error::other)?;
+        // A kill while redb lays out a new file would leave one that looks damaged.
+        let is_new =
+            fs::metadata(path).map_or_else(|error| error.kind() == NotFound, |it| it.len() == 0);
+        let database = if is_new {
+            let unfinished = path.with_extension("tmp");
+            fs::write(&unfinished, [])?;
+            let database = builder.create(&unfinished).map_err(io::Error::other)?;
+            fs::rename(unfinished, path)?;
+            database
+        } else {
+            builder.open(path).map_err(io::Error::other)?
+        };
         let last: Option<Entry> = match read_table(&database, ENTRIES)? {
             Some(table) => table.last().map_err(io::Error::other)?.map(|it| decode(it.1.value())),
             None => None,

@@ -195,8 +195,9 @@ fn real_time_order(history: &History) -> Result<(), Violation> {
         let may_be_stale = match call.operation {
             _ if history.is_standalone => false,
             Operation::Write { .. } => false,
+            // The zxid that begins an epoch is no write's, and only its leader reports it.
             Operation::Sync => {
-                history.has_stale_leaders
+                (history.has_stale_leaders || seen.0 as u32 == 0)
                     && place(call).is_some_and(|zxid| epoch(zxid) < epoch(seen))
             }
             Operation::Read { .. } | Operation::RestoreWatches => true,
