@@ -10,7 +10,7 @@ use openraft::{Config, SnapshotPolicy, StepDownPolicy};
 use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 use zoolet_state::{MEMBERS_MAX, Role};
-use zoolet_storage::{MemberDirectory, StorageError};
+use zoolet_storage::MemberDirectory;
 
 use crate::host::Host;
 use crate::identity::Identity;
@@ -69,9 +69,6 @@ async fn start(
         directory.sync_log_store_name().map_err(io::Error::other)?;
     }
     let identity = Identity::load(settings.id, &store)?;
-    if directory.has_imported() && identity.cluster().is_none() {
-        return Err(io::Error::other(StorageError::MemberLogMissing(directory.log_store())));
-    }
     let snapshots =
         Snapshots::new(Arc::clone(&directory), store.clone(), settings.frame_bytes_max());
     let machine = Machine::open(
@@ -159,7 +156,9 @@ async fn close(member: &Member) -> io::Result<()> {
     let closing = member.raft.with_state_machine(|machine| Box::pin(machine.close()));
     let machine = closing.await.map_err(io::Error::other)??;
     _ = member.raft.shutdown().await;
-    machine.apply_rest(member.store.clone()).await?;
+    if !machine.apply_rest(member.store.clone()).await? {
+        return Ok(());
+    }
     let (image, epoch) = member.host.image();
     member.directory.export(&image.snapshot, epoch, cluster).map_err(io::Error::other)
 }

@@ -252,11 +252,14 @@ impl MemberDirectory {
         Ok(logs)
     }
 
-    /// Without its log, a member can only begin anew from what a clean stop has left. Many set-ups
-    /// keep dataDir and not dataLogDir.
+    /// Many set-ups keep dataDir and not dataLogDir. A member then begins anew from what a clean
+    /// stop has left, or else with nothing, for the others to fill.
     fn import_again(&self) -> Result<(), StorageError> {
-        if !self.has_imported() || !self.read_export().is_some_and(|it| it.path.exists()) {
+        if !self.has_imported() {
             return Err(StorageError::MemberLogMissing(self.log_store()));
+        }
+        if !self.read_export().is_some_and(|it| it.path.exists()) {
+            return Ok(());
         }
         self.directory.remove(&self.marker())?;
         let (imported, first) = (self.folder().join(IMPORTED), self.folder().join(FIRST_IMPORTED));

@@ -121,13 +121,14 @@ impl Machine {
     }
 
     /// Applies the rest of the log, committed or not, as Apache does with its own when it starts.
-    pub async fn apply_rest(mut self, mut log: Store) -> io::Result<()> {
+    /// Returns whether it then has the ensemble's tree.
+    pub async fn apply_rest(mut self, mut log: Store) -> io::Result<bool> {
         let rest = log.try_get_log_entries(self.last.next_index()..).await?;
         // A snapshot that came too late to be installed may have taken the place of the first ones.
         if rest.first().is_some_and(|first| first.log_id.index == self.last.next_index()) {
             self.apply(stream::iter(rest).map(|entry| Ok((entry, None)))).await?;
         }
-        Ok(())
+        Ok(self.order.founding.is_some())
     }
 
     async fn carry_out(&mut self, at: (u64, u64), command: Command) -> io::Result<()> {

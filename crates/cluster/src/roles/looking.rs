@@ -157,6 +157,13 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
 }
 
 fn obstacle_to_founding(member: &Member, was_reconfigured: bool) -> Option<String> {
+    if member.directory.has_imported() {
+        return Some(format!(
+            "it has lost its log, {}, and no member that answers has one. Check dataLogDir. To begin \
+             again with no data, move version-2 out of each dataDir and dataLogDir.",
+            member.directory.log_store().display()
+        ));
+    }
     if was_reconfigured {
         return Some(format!(
             "it has no log, and the last reconfig has other voters than its settings. If no member \
