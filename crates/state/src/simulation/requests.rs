@@ -95,7 +95,7 @@ impl State {
     }
 
     /// Answers a request if an ensemble does that in its own way.
-    #[inline(never)]
+    #[cold]
     pub(crate) fn serve_as_member<'a>(
         &mut self,
         call: Call,
