@@ -304,7 +304,8 @@ pub static ROWS: &[Row] = &[
         Target::None,
         explore::plans_a_minute,
     )
-    .against(&[]),
+    .against(&[])
+    .published(),
     row(
         "baseline-reads",
         "getData, 8 x 128, against the baseline",
