@@ -17,6 +17,8 @@ pub struct Ephemeral {
     /// The hash of the data that it was created with, unless that was empty.
     pub data: Option<u64>,
     pub is_sequential: bool,
+    /// Whether the reply to its create was lost.
+    pub is_unanswered: bool,
     /// Whether its owner has since listed its parent.
     pub is_listed: bool,
     /// Whether its owner was first in some queue when it created this.

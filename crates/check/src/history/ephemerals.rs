@@ -6,6 +6,7 @@
 use std::collections::hash_map::Entry;
 
 use zoolet_protocol::SessionId;
+use zoolet_trace::Fate;
 
 use super::owned::Owned;
 use super::{Ephemeral, History, Removal};
@@ -73,6 +74,7 @@ impl History {
             created: call.step(),
             data: (!data.is_empty()).then(|| hash(data)),
             is_sequential: mode.is_sequential(),
+            is_unanswered: call.reply == Fate::Lost,
             is_listed: false,
             is_under_lock: self.held_by(call.session).next().is_some_and(Ephemeral::is_entry),
             lost_delete: None,

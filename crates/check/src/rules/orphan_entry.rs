@@ -44,6 +44,8 @@ pub struct OrphanEntry {
     released: Recent<(SessionId, Key), usize, 3000>,
     /// The queues that each client has listed again when the entry ahead went.
     relisted: Recent<(SessionId, Key), (), 3000>,
+    /// The queues in which each session has watched its own entry or a later one, as in a group.
+    followed: Recent<(SessionId, Key), (), 3000>,
 }
 
 #[derive(Default)]
@@ -237,12 +239,13 @@ impl OrphanEntry {
             self.waiters.remove(&ahead);
         }
         // One that watches the queue as well is a cache, and watches every entry.
-        if let Some(ahead) = history.ephemeral(call.key).filter(|_| !place.watches_queue)
-            && let Some(own) = place.newest(history)
-            && ahead.created.seq() < own.created.seq()
-        {
-            place.awaits = Some((call.key, history.is_first(ahead)));
+        let watched = history.ephemeral(call.key).filter(|_| !place.watches_queue);
+        let Some((watched, own)) = watched.zip(place.newest(history)) else { return };
+        if watched.created.seq() < own.created.seq() {
+            place.awaits = Some((call.key, history.is_first(watched)));
             self.waiters.insert(call.key, Waiter::of(call, own));
+        } else {
+            self.followed.insert((call.session, own.parent), ());
         }
     }
 
@@ -288,7 +291,10 @@ impl OrphanEntry {
                 (must_look && effort.requests == 0, "the entry ahead went, and it never looked")
             }
         };
-        cases.add(&ABOUT, Level::error_if(is_proven), &node.path, || {
+        let may_be_group = self.followed.get((waiter.step.session(), node.parent)).is_some()
+            && !node.is_unanswered
+            && neglect != Neglect::LostDelete;
+        cases.add(&ABOUT, Level::error_if(is_proven && !may_be_group), &node.path, || {
             let (path, owner) = (&*node.path, node.owner);
             let story = Story::new(format!(
                 "Session {owner} no longer tends its entry {path}, and session {} waits behind it.",

@@ -112,3 +112,23 @@ fn a_waiter_may_watch_its_own_entry_too() {
     script.wait(3000);
     assert_eq!(script.findings(), ["error orphan-entry"]);
 }
+
+#[test]
+fn a_member_of_a_group_may_watch_every_node_and_wait_for_none() {
+    for (is_own_first, lists_once) in [(false, false), (true, false), (false, true)] {
+        let mut script = Script::new();
+        let (first, quiet, follower) = (script.open(), script.open(), script.open());
+        let gone = script.enter(first);
+        script.create(quiet, "/lock/entry-50", CreateMode::EPHEMERAL_SEQUENTIAL, Fate::Sent);
+        if lists_once {
+            script.list(quiet, "/lock");
+        }
+        script.delete(first, &gone);
+        let mut nodes = ["/lock/entry-50".to_owned(), script.enter(follower)];
+        nodes.rotate_left(is_own_first.into());
+        nodes.iter().for_each(|node| script.watch(follower, node));
+        script.reconnect(quiet);
+        script.wait(3000);
+        assert_eq!(script.findings(), ["warning orphan-entry"]);
+    }
+}
