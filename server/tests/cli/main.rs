@@ -18,12 +18,12 @@ mod status;
 mod zk_server;
 
 use std::io::{Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::SocketAddr;
 use std::process::{Child, Command, Stdio};
 
 #[cfg(unix)]
 use rustix::process::{Pid, Signal, kill_process};
-use zoolet_test_support::{PATIENCE, Zoolet};
+use zoolet_test_support::{PATIENCE, Zoolet, ask};
 
 fn binary() -> String {
     env!("CARGO_BIN_EXE_zoolet").into()
@@ -101,14 +101,6 @@ fn ask_to_stop(server: &mut Zoolet) {
 fn stop(mut server: Zoolet) -> Ending {
     ask_to_stop(&mut server);
     ending(&mut server.child)
-}
-
-/// Sends a four-letter word or an HTTP request, and reads to the end.
-fn ask(address: SocketAddr, question: &str) -> String {
-    let mut stream = TcpStream::connect(address).unwrap();
-    stream.set_read_timeout(Some(PATIENCE)).unwrap();
-    stream.write_all(question.as_bytes()).unwrap();
-    std::io::read_to_string(stream).unwrap()
 }
 
 fn granted_timeout_ms(server: &Zoolet) -> i32 {

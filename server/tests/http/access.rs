@@ -1,9 +1,7 @@
 //! The control routes pass over ACLs, so each rule on who may use them is tested.
 
-use std::io::Write;
-use std::net::{SocketAddr, TcpStream};
-
 use zoolet::{Config, Server};
+use zoolet_test_support::ask;
 
 use crate::support::*;
 
@@ -117,13 +115,6 @@ const MONITORING: [&str; 4] = ["/metrics", "/commands", "/commands/ruok", "/comm
 
 fn monitoring(server: &Server, headers: &[&str]) -> [u16; 4] {
     MONITORING.map(|path| call_with(server, &format!("GET {path}"), headers, "").status)
-}
-
-/// All that the server says before it closes the connection.
-fn ask(address: SocketAddr, question: &str) -> String {
-    let mut stream = TcpStream::connect(address).unwrap();
-    stream.write_all(question.as_bytes()).unwrap();
-    std::io::read_to_string(stream).unwrap()
 }
 
 fn with_login() -> Config {

@@ -1,13 +1,12 @@
 //! Secrets show up nowhere that an onlooker can read.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::SocketAddr;
 use std::process::Command;
 
 use zoolet::Config;
 use zoolet_protocol::{ErrorCode, Request};
-use zoolet_test_support::{Client, Zoolet};
+use zoolet_test_support::{Client, Zoolet, ask};
 
 use crate::certificates::{STORE_PASSWORD, Site};
 use crate::{create_for, identities, sasl, with};
@@ -22,14 +21,6 @@ fn check_is_clean(place: &str, text: &str) {
     for secret in ["-secret", STORE_PASSWORD, SUPER_HASH, "PRIVATE KEY"] {
         assert!(!text.contains(secret), "{place} shows {secret}: {text}");
     }
-}
-
-fn ask(address: SocketAddr, question: &str) -> String {
-    let mut stream = TcpStream::connect(address).unwrap();
-    stream.write_all(question.as_bytes()).unwrap();
-    let mut answer = String::new();
-    stream.read_to_string(&mut answer).unwrap();
-    answer
 }
 
 fn get(address: SocketAddr, path: &str, token: &str) -> String {

@@ -9,11 +9,13 @@ pub mod members;
 mod port_block;
 mod process;
 pub mod requests;
+mod text_request;
 
 pub use apache::{Apache, apache_classpath, release_classpath};
 pub use client::{Client, Frame, is_disconnect};
 pub use port_block::PortBlock;
 pub use process::{Zoolet, raise_open_file_limit, zoolet_binary};
+pub use text_request::ask;
 
 use std::time::Duration;
 
