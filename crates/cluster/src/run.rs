@@ -156,7 +156,9 @@ async fn close(member: &Member) -> io::Result<()> {
     let closing = member.raft.with_state_machine(|machine| Box::pin(machine.close()));
     let machine = closing.await.map_err(io::Error::other)??;
     _ = member.raft.shutdown().await;
-    if !machine.apply_rest(member.store.clone()).await? {
+    // The start of a log that it has lost would pass for all that it has acknowledged.
+    let is_behind = member.identity.floor().is_some_and(|it| member.store.last_log_id() < it.last);
+    if is_behind || !machine.apply_rest(member.store.clone()).await? {
         return Ok(());
     }
     let (image, epoch) = member.host.image();

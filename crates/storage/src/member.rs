@@ -26,6 +26,8 @@ use crate::snapshot;
 const FIRST_IMPORTED: &str = "first-imported";
 /// Beside `version-2`, so that it outlasts the data, as Apache's dynamic file does.
 const RECONFIG: &str = "zoolet-reconfig";
+/// The snapshot that a lost log has left. It may be the last copy of the data.
+const WITHOUT_LOG: &str = "snapshot-without-log";
 const LOG_STORE: &str = "log.redb";
 /// Apache takes it for the last log, and cannot read it.
 const MARKER: &str = "log.7fffffff00000000";
@@ -162,13 +164,14 @@ impl MemberDirectory {
     }
 
     pub fn remove_snapshots_but(&self, index: u64) -> Result<(), StorageError> {
-        let (folder, kept) = (self.folder(), self.snapshot_path(index));
-        let is_snapshot = |path: &Path| {
-            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(SNAPSHOT))
-        };
-        let files = self.directory.disk.list(&folder).context("list", &folder)?;
-        let mut spent = files.iter().filter(|(path, _)| is_snapshot(path) && *path != kept);
-        spent.try_for_each(|(path, _)| self.directory.remove(path))
+        let mut spent = self.snapshot_indexes()?.into_iter().filter(|other| *other != index);
+        spent.try_for_each(|other| self.directory.remove(&self.snapshot_path(other)))
+    }
+
+    fn snapshot_indexes(&self) -> Result<Vec<u64>, StorageError> {
+        let index = |path: &Path| path.file_name()?.to_str()?.strip_prefix(SNAPSHOT)?.parse().ok();
+        let files = self.directory.disk.list(&self.folder()).context("list", &self.folder())?;
+        Ok(files.iter().filter_map(|(path, _)| index(path)).collect())
     }
 
     /// Moves the imported files out of Apache's way, unless that has been done. None is deleted.
@@ -259,7 +262,7 @@ impl MemberDirectory {
             return Err(StorageError::MemberLogMissing(self.log_store()));
         }
         if !self.read_export().is_some_and(|it| it.path.exists()) {
-            return Ok(());
+            return self.set_snapshot_aside();
         }
         self.directory.remove(&self.marker())?;
         let (imported, first) = (self.folder().join(IMPORTED), self.folder().join(FIRST_IMPORTED));
@@ -267,6 +270,19 @@ impl MemberDirectory {
             true => fs::remove_dir_all(&imported).context("remove", &imported)?,
             false => fs::rename(&imported, first).context("rename", &imported)?,
         }
+        self.directory.sync(&self.folder())
+    }
+
+    fn set_snapshot_aside(&self) -> Result<(), StorageError> {
+        let Some(index) = self.snapshot_indexes()?.into_iter().max() else { return Ok(()) };
+        let (path, aside) = (self.snapshot_path(index), self.folder().join(WITHOUT_LOG));
+        self.directory.disk.rename(&path, &aside).context("rename", &path)?;
+        tracing::warn!(
+            "{} is missing, so this member needs the data of the others. Its last snapshot is kept \
+             as {}",
+            self.log_store().display(),
+            aside.display()
+        );
         self.directory.sync(&self.folder())
     }
 

@@ -144,32 +144,6 @@ fn members_that_stopped_cleanly_need_no_log_directory() {
 }
 
 #[test]
-fn a_member_that_was_killed_and_has_lost_its_log_rejoins_but_founds_nothing() {
-    let mut ensemble = Ensemble::formed("dataLogDir={home}/logs");
-    ensemble.connect(1).ok(&create("/kept", b""));
-    ensemble.stop([1, 2, 3]);
-    let exported = ensemble.directory(1).join("version-2/zoolet-member/exported");
-    let name = fs::read_to_string(&exported).unwrap();
-    let snapshot = ensemble.directory(1).join("version-2").join(name.split(' ').next().unwrap());
-    [exported, snapshot].iter().for_each(|path| fs::remove_file(path).unwrap());
-    fs::remove_dir_all(ensemble.directory(1).join("logs")).unwrap();
-
-    // Alone in its settings, it would be a quorum.
-    let settings = ensemble.settings.clone();
-    ensemble.settings += "\nstandaloneEnabled=false\nreconfigEnabled=true";
-    ensemble.listed = vec![1];
-    let config = Config::from_file(ensemble.write_settings(1)).unwrap();
-    let config = config.java_property("readonlymode.enabled", "true").unwrap();
-    let alone = Server::with_config(config).unwrap();
-    until("it has given up", || (alone.members()[0].role == Role::ReadOnly).then_some(()));
-    alone.stop().unwrap();
-
-    (ensemble.listed, ensemble.settings) = (vec![1, 2, 3], settings);
-    ensemble.start([1, 2, 3]);
-    assert!(ensemble.connect(1).node("/kept").is_some());
-}
-
-#[test]
 fn a_damaged_log_is_an_error_that_names_it() {
     let mut ensemble = Ensemble::formed("");
     ensemble.connect(1).ok(&create("/n", b"a value that is easy to find"));

@@ -3,6 +3,7 @@
 mod clients;
 mod controls;
 mod directories;
+mod lost_log;
 mod process;
 mod reconfig;
 mod settings;

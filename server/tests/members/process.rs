@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::Command;
 
-use zoolet_test_support::{Client, Zoolet};
+use zoolet_test_support::{Client, Zoolet, ask};
 
 use crate::support::{Ensemble, until};
 
@@ -15,9 +15,13 @@ pub struct Process {
 
 impl Process {
     pub fn start(ensemble: &Ensemble, id: u8) -> Self {
+        Self::start_with(ensemble, id, &[])
+    }
+
+    pub fn start_with(ensemble: &Ensemble, id: u8, flags: &[&str]) -> Self {
         let (settings, log) = (ensemble.write_settings(id), ensemble.directory(id).join("log"));
         let mut command = Command::new(env!("CARGO_BIN_EXE_zoolet"));
-        command.env_remove("RUST_LOG").arg("--config").arg(settings);
+        command.env_remove("RUST_LOG").arg("--config").arg(settings).args(flags);
         Self { zoolet: Zoolet::spawn(command.stderr(File::create(&log).unwrap())), log }
     }
 
@@ -27,6 +31,10 @@ impl Process {
 
     pub fn serves(&self) -> bool {
         Client::connect(self.zoolet.address).is_ok()
+    }
+
+    pub fn ask(&self, word: &str) -> String {
+        ask(self.zoolet.address, word)
     }
 
     pub fn log(&self) -> String {

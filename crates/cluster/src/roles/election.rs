@@ -32,7 +32,12 @@ impl Poll {
 
     /// Whether none of them has ever met a leader.
     pub fn is_unfounded(&self) -> bool {
-        self.statuses.values().all(|it| it.cluster.is_none() && known_last(it).is_none())
+        self.is_unseeded() && self.has_no_log()
+    }
+
+    /// Whether none of them has a log or knows of one, so that a leader would found an ensemble.
+    pub fn has_no_log(&self) -> bool {
+        self.statuses.values().all(|status| known_last(status).is_none())
     }
 
     /// Whether, as far as they know, the ensemble has no data yet.

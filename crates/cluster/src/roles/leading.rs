@@ -111,6 +111,7 @@ impl Leadership {
         loop {
             let limit = if is_welcomed { settings.sync_limit } else { settings.patience() };
             let reply = tokio::select! {
+                biased;
                 _ = async { has_begun.wait_for(|has| *has).await.map(drop) }, if !is_welcomed => {
                     is_welcomed = true;
                     ToFollower::Welcome

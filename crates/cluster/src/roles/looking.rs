@@ -111,7 +111,7 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
             }
         }
         take_addresses(member, &poll);
-        let would_found = poll.is_unfounded() && poll.own().floor.is_none();
+        let would_found = poll.has_no_log() && poll.own().floor.is_none();
         let obstacle =
             would_found.then(|| obstacle_to_founding(member, was_reconfigured)).flatten();
         if poll.own().floor.is_none()
@@ -142,8 +142,10 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
         }
 
         let is_stuck = !poll.has_quorum() || since.elapsed() > QUIET;
-        if member.settings.read_only_mode && is_stuck && !std::mem::replace(&mut is_read_only, true)
-        {
+        let has_lost_tree =
+            || member.applied.borrow().founding.is_none() && member.directory.has_imported();
+        if member.settings.read_only_mode && is_stuck && !is_read_only && !has_lost_tree() {
+            is_read_only = true;
             member.host.take_role(Role::ReadOnly, member.settings.id);
         }
         let explanation = explain(&poll, &silent, obstacle.as_deref());
@@ -159,15 +161,16 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
 fn obstacle_to_founding(member: &Member, was_reconfigured: bool) -> Option<String> {
     if member.directory.has_imported() {
         return Some(format!(
-            "it has lost its log, {}, and no member that answers has one. Check dataLogDir. To begin \
-             again with no data, move version-2 out of each dataDir and dataLogDir.",
+            "it has lost its log, {}, and no member that answers has one. Check dataLogDir. To go \
+             on without this member's data, move version-2 out of its dataDir and dataLogDir, and \
+             restart it.",
             member.directory.log_store().display()
         ));
     }
     if was_reconfigured {
         return Some(format!(
             "it has no log, and the last reconfig has other voters than its settings. If no member \
-             has a log, put the lines of {} into each zoo.cfg, or delete that file.",
+             has a log, put the lines of {} into each zoo.cfg or delete that file, and restart.",
             member.directory.reconfig_file().display()
         ));
     }
