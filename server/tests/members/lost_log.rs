@@ -83,7 +83,7 @@ fn it_keeps_its_snapshot_when_the_others_have_begun_anew() {
 fn it_leaves_no_older_tree_for_apache_while_it_catches_up() {
     let mut ensemble = Ensemble::formed(SETTINGS);
     let mut client = ensemble.connect(1);
-    for index in 0..20 {
+    for index in 0..50 {
         client.ok(&create(&format!("/{index}"), &vec![7; 1_000_000]));
     }
     ensemble.stop([1]);
@@ -91,13 +91,13 @@ fn it_leaves_no_older_tree_for_apache_while_it_catches_up() {
     ensemble.leader();
     ensemble.launch([1]);
     let log = ensemble.directory(1).join("logs/version-2/zoolet-member/log.redb");
-    until("the log is on its way", || fs::metadata(&log).ok().filter(|it| it.len() > 6 << 20));
+    until("the log is on its way", || fs::metadata(&log).ok().filter(|it| it.len() > 2 << 20));
     ensemble.stop([1]);
 
     let logs = ensemble.directory(1).join("logs");
     let config = Config::default().data_dir(ensemble.directory(1));
     match Server::with_config(config.file_entry("dataLogDir", logs.to_str().unwrap()).unwrap()) {
-        Ok(server) => assert!(server.node("/19").is_ok()),
+        Ok(server) => assert!(server.node("/49").is_ok()),
         Err(refusal) => assert!(refusal.to_string().contains("was killed"), "{refusal}"),
     }
 }
