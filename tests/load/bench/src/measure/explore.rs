@@ -12,7 +12,7 @@ const PROGRAMS: &str =
     concat!(env!("CARGO_MANIFEST_DIR"), "/../../clients/client-bugs/correct/java/run");
 
 pub fn plans_a_minute(contender: Contender) -> Result<Trial> {
-    let binary = contender.binary().context("only zoolet explores")?;
+    let binary = std::path::absolute(contender.binary().context("only zoolet explores")?)?;
     let built = Command::new(PROGRAMS).arg("--list").stdout(Stdio::null()).status()?;
     ensure!(built.success(), "the Curator programs did not build");
     Ok(Trial::new(0, 1, move || {
