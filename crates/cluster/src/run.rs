@@ -159,6 +159,7 @@ async fn close(member: &Member) -> io::Result<()> {
     // The start of a log that it has lost would pass for all that it has acknowledged.
     let is_behind = member.identity.floor().is_some_and(|it| member.store.last_log_id() < it.last);
     if is_behind || !machine.apply_rest(member.store.clone()).await? {
+        tracing::warn!("this member has not caught up, so it leaves no snapshot for Apache");
         return Ok(());
     }
     let (image, epoch) = member.host.image();

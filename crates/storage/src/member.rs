@@ -28,6 +28,7 @@ const FIRST_IMPORTED: &str = "first-imported";
 const RECONFIG: &str = "zoolet-reconfig";
 /// The snapshot that a lost log has left. It may be the last copy of the data.
 const WITHOUT_LOG: &str = "snapshot-without-log";
+const UNFINISHED: &str = "zoolet-member.tmp";
 const LOG_STORE: &str = "log.redb";
 /// Apache takes it for the last log, and cannot read it.
 const MARKER: &str = "log.7fffffff00000000";
@@ -262,7 +263,7 @@ impl MemberDirectory {
             return Err(StorageError::MemberLogMissing(self.log_store()));
         }
         if !self.read_export().is_some_and(|it| it.path.exists()) {
-            return self.set_snapshot_aside();
+            return self.copy_snapshot_aside();
         }
         self.directory.remove(&self.marker())?;
         let (imported, first) = (self.folder().join(IMPORTED), self.folder().join(FIRST_IMPORTED));
@@ -273,17 +274,24 @@ impl MemberDirectory {
         self.directory.sync(&self.folder())
     }
 
-    fn set_snapshot_aside(&self) -> Result<(), StorageError> {
+    /// The snapshot itself stays, since the log may only be on a volume that is not mounted.
+    fn copy_snapshot_aside(&self) -> Result<(), StorageError> {
         let Some(index) = self.snapshot_indexes()?.into_iter().max() else { return Ok(()) };
         let (path, aside) = (self.snapshot_path(index), self.folder().join(WITHOUT_LOG));
-        self.directory.disk.rename(&path, &aside).context("rename", &path)?;
+        let mut snapshot = fs::File::open(&path).context("read", &path)?;
+        let unfinished = aside.with_file_name(UNFINISHED);
+        TemporaryFile::write(&self.directory.disk, unfinished, |out| {
+            io::copy(&mut snapshot, out).map(drop)
+        })
+        .context("write", &aside)?
+        .persist(&aside)?;
         tracing::warn!(
             "{} is missing, so this member needs the data of the others. Its last snapshot is kept \
              as {}",
             self.log_store().display(),
             aside.display()
         );
-        self.directory.sync(&self.folder())
+        Ok(())
     }
 
     fn read_export(&self) -> Option<Export> {
@@ -295,7 +303,7 @@ impl MemberDirectory {
     }
 
     fn write(&self, path: &Path, text: &str) -> Result<(), StorageError> {
-        let unfinished = path.with_file_name("zoolet-member.tmp");
+        let unfinished = path.with_file_name(UNFINISHED);
         TemporaryFile::write(&self.directory.disk, unfinished, |out| out.write_all(text.as_bytes()))
             .context("write", path)?
             .persist(path)

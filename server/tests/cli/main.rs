@@ -23,7 +23,7 @@ use std::process::{Child, Command, Stdio};
 
 #[cfg(unix)]
 use rustix::process::{Pid, Signal, kill_process};
-use zoolet_test_support::{PATIENCE, Zoolet, ask};
+use zoolet_test_support::{Zoolet, ask};
 
 fn binary() -> String {
     env!("CARGO_BIN_EXE_zoolet").into()

@@ -101,3 +101,20 @@ fn it_leaves_no_older_tree_for_apache_while_it_catches_up() {
         Err(refusal) => assert!(refusal.to_string().contains("was killed"), "{refusal}"),
     }
 }
+
+#[test]
+fn it_goes_on_once_its_log_is_back() {
+    let mut ensemble = Ensemble::formed(SETTINGS);
+    ensemble.connect(1).ok(&create("/kept", b""));
+    ensemble.stop([1, 2, 3]);
+    let [logs, unmounted] = ["logs", "unmounted"].map(|name| ensemble.directory(1).join(name));
+    fs::rename(&logs, &unmounted).unwrap();
+    fs::create_dir(&logs).unwrap();
+    lose_log(&ensemble);
+    Process::start(&ensemble, 1).wait_for_log("it has lost its log");
+
+    fs::remove_dir_all(&logs).unwrap();
+    fs::rename(unmounted, logs).unwrap();
+    ensemble.start([1, 2]);
+    assert!(ensemble.connect(1).node("/kept").is_some());
+}

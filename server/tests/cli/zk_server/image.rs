@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 use zoolet::ErrorCode;
-use zoolet_test_support::Client;
 use zoolet_test_support::requests::{create, get_children};
+use zoolet_test_support::{Client, PATIENCE};
 
 use crate::*;
 

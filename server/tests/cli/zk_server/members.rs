@@ -4,8 +4,8 @@ use std::net::TcpListener;
 use std::time::{Duration, Instant};
 
 use zoolet::ErrorCode;
-use zoolet_test_support::Client;
 use zoolet_test_support::requests::create;
+use zoolet_test_support::{Client, PATIENCE};
 
 use super::image::Container;
 use crate::*;
