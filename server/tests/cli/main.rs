@@ -18,7 +18,6 @@ mod status;
 mod zk_server;
 
 use std::io::{Read, Write};
-use std::net::SocketAddr;
 use std::process::{Child, Command, Stdio};
 
 #[cfg(unix)]

@@ -51,7 +51,7 @@ fn the_command_gets_every_endpoint_and_standard_input() {
     child.stdin.take().unwrap().write_all(b"typed").unwrap();
     let stdout = ending(&mut child).stdout;
     let connect_string = stdout.strip_suffix(" typed\n").unwrap();
-    assert_eq!(connect_string.split(',').flat_map(str::parse::<SocketAddr>).count(), 2);
+    assert_eq!(connect_string.split(',').flat_map(str::parse::<std::net::SocketAddr>).count(), 2);
 }
 
 #[test]

@@ -56,7 +56,7 @@ impl Home {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    fn address(&self) -> SocketAddr {
+    fn address(&self) -> std::net::SocketAddr {
         let log = self.read("logs/zookeeper-u-server-h.out");
         let address = log.lines().find_map(|line| line.strip_prefix("zoolet listening on "));
         address.unwrap().parse().unwrap()
