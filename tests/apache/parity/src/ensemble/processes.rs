@@ -191,6 +191,17 @@ impl Processes {
         Ok(())
     }
 
+    /// A member may apply a write before its own disk has it, and nothing shows when that has. After
+    /// a kill, chance would decide the next election.
+    fn stop(&mut self, member: MemberId) -> Result<ExitStatus> {
+        if let (Program::Zoolet(_), Some(process)) = (&self.program, self.running.get_mut(&member))
+        {
+            // That closes its standard input.
+            process.child.wait()?;
+        }
+        self.kill(member)
+    }
+
     fn kill(&mut self, member: MemberId) -> Result<ExitStatus> {
         let Process { mut child, reader } =
             self.running.remove(&member).context("it is not running")?;
@@ -243,7 +254,7 @@ impl Ensemble for Processes {
         self.log.note(&format!("{control:?} {member}"));
         match control {
             Control::Start => self.spawn(member)?,
-            Control::Stop => drop(self.kill(member)?),
+            Control::Stop => drop(self.stop(member)?),
             Control::Isolate | Control::Lag => self.network.set_isolated(member, true),
             Control::Rejoin | Control::CatchUp => self.network.set_isolated(member, false),
         }
