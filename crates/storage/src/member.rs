@@ -28,7 +28,6 @@ const FIRST_IMPORTED: &str = "first-imported";
 const RECONFIG: &str = "zoolet-reconfig";
 /// The snapshot that a lost log has left. It may be the last copy of the data.
 const WITHOUT_LOG: &str = "snapshot-without-log";
-const UNFINISHED: &str = "zoolet-member.tmp";
 const LOG_STORE: &str = "log.redb";
 /// Apache takes it for the last log, and cannot read it.
 const MARKER: &str = "log.7fffffff00000000";
@@ -278,13 +277,7 @@ impl MemberDirectory {
     fn copy_snapshot_aside(&self) -> Result<(), StorageError> {
         let Some(index) = self.snapshot_indexes()?.into_iter().max() else { return Ok(()) };
         let (path, aside) = (self.snapshot_path(index), self.folder().join(WITHOUT_LOG));
-        let mut snapshot = fs::File::open(&path).context("read", &path)?;
-        let unfinished = aside.with_file_name(UNFINISHED);
-        TemporaryFile::write(&self.directory.disk, unfinished, |out| {
-            io::copy(&mut snapshot, out).map(drop)
-        })
-        .context("write", &aside)?
-        .persist(&aside)?;
+        self.write_from(&aside, fs::File::open(&path).context("read", &path)?)?;
         tracing::warn!(
             "{} is missing, so this member needs the data of the others. Its last snapshot is kept \
              as {}",
@@ -303,10 +296,16 @@ impl MemberDirectory {
     }
 
     fn write(&self, path: &Path, text: &str) -> Result<(), StorageError> {
-        let unfinished = path.with_file_name(UNFINISHED);
-        TemporaryFile::write(&self.directory.disk, unfinished, |out| out.write_all(text.as_bytes()))
-            .context("write", path)?
-            .persist(path)
+        self.write_from(path, text.as_bytes())
+    }
+
+    fn write_from(&self, path: &Path, mut source: impl io::Read) -> Result<(), StorageError> {
+        let unfinished = path.with_file_name("zoolet-member.tmp");
+        TemporaryFile::write(&self.directory.disk, unfinished, |out| {
+            io::copy(&mut source, out).map(drop)
+        })
+        .context("write", path)?
+        .persist(path)
     }
 
     fn homes(&self) -> impl Iterator<Item = &PathBuf> {
