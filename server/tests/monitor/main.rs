@@ -14,7 +14,7 @@ use zoolet_protocol::{CreateMode, Request, WatchMode};
 use zoolet_test_support::requests::{
     create, create_as, delete, exists, get_children, get_data, set_data,
 };
-use zoolet_test_support::{Client, PATIENCE};
+use zoolet_test_support::{Client, PATIENCE, ask, try_ask};
 
 const WORDS: [&str; 16] = [
     "conf", "cons", "dirs", "dump", "envi", "gtmk", "hash", "isro", "mntr", "ruok", "srvr", "stat",
@@ -83,17 +83,6 @@ fn drop_one_and_close_one(address: SocketAddr) {
         _ = client.socket().shutdown(Shutdown::Write);
         assert_eq!(std::io::read_to_string(client.socket()).unwrap(), "");
     }
-}
-
-fn ask(address: SocketAddr, question: impl AsRef<[u8]>) -> String {
-    try_ask(address, question).unwrap()
-}
-
-fn try_ask(address: SocketAddr, question: impl AsRef<[u8]>) -> std::io::Result<String> {
-    let mut stream = TcpStream::connect(address)?;
-    stream.set_read_timeout(Some(PATIENCE))?;
-    stream.write_all(question.as_ref())?;
-    std::io::read_to_string(stream)
 }
 
 /// The status and the body.

@@ -24,7 +24,7 @@ fn check_is_clean(place: &str, text: &str) {
 }
 
 fn get(address: SocketAddr, path: &str, token: &str) -> String {
-    ask(address, &format!("GET {path} HTTP/1.0\r\nAuthorization: Bearer {token}\r\n\r\n"))
+    ask(address, format!("GET {path} HTTP/1.0\r\nAuthorization: Bearer {token}\r\n\r\n"))
 }
 
 #[test]

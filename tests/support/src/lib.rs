@@ -15,7 +15,7 @@ pub use apache::{Apache, apache_classpath, release_classpath};
 pub use client::{Client, Frame, is_disconnect};
 pub use port_block::PortBlock;
 pub use process::{Zoolet, raise_open_file_limit, zoolet_binary};
-pub use text_request::ask;
+pub use text_request::{ask, try_ask};
 
 use std::time::Duration;
 
