@@ -1,9 +1,12 @@
-//! The store and the state machine, by openraft's own tests.
+//! The store and the state machine, held to what openraft expects of them.
 
 use std::pin::Pin;
 use std::sync::Arc;
 
+use futures_util::stream;
 use openraft::StorageError;
+use openraft::storage::RaftStateMachine;
+use openraft::testing::blank_ent;
 use openraft::testing::log::{StoreBuilder, Suite};
 use parking_lot::Mutex;
 use tempfile::TempDir;
@@ -89,4 +92,16 @@ impl StoreBuilder<Types, Store, Machine, TempDir> for OnDisk {
 #[tokio::test]
 async fn the_store_passes_openrafts_suite() {
     Suite::test_all(OnDisk).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_closed_machine_refuses_entries_and_does_not_pass_them_for_applied() {
+    let (_home, _, mut machine) = OnDisk.build().await.unwrap();
+    let entry = |index| Ok((blank_ent::<Types>(1, 1, index), None));
+    machine.apply(stream::iter([entry(0)])).await.unwrap();
+    machine.close().await.unwrap();
+
+    let error = machine.apply(stream::iter([entry(1), entry(2)])).await.unwrap_err();
+    assert_eq!(error.to_string(), "the member is stopping");
+    assert_eq!(machine.applied_state().await.unwrap().0.unwrap().index, 0);
 }

@@ -60,7 +60,7 @@ pub(crate) struct Machine {
     unsaved: (u64, usize),
     membership_version: i64,
     installs: u64,
-    /// Nothing that openraft hands it is applied any more.
+    /// It refuses whatever openraft still hands it.
     is_closed: bool,
     pub applied: watch::Sender<Applied>,
     /// How many batches of this member's stream have been applied.
@@ -129,6 +129,10 @@ impl Machine {
             self.apply(stream::iter(rest).map(|entry| Ok((entry, None)))).await?;
         }
         Ok(self.order.founding.is_some())
+    }
+
+    fn ensure_open(&self) -> io::Result<()> {
+        if self.is_closed { Err(io::Error::other("the member is stopping")) } else { Ok(()) }
     }
 
     async fn carry_out(&mut self, at: (u64, u64), command: Command) -> io::Result<()> {
@@ -219,7 +223,8 @@ impl RaftStateMachine<Types> for Machine {
     where
         S: Stream<Item = io::Result<EntryResponder<Types>>> + Unpin + Send,
     {
-        while let Some(next) = entries.next().await.filter(|_| !self.is_closed) {
+        self.ensure_open()?;
+        while let Some(next) = entries.next().await {
             let (entry, responder) = next?;
             let log_id = entry.log_id;
             match entry.payload {
@@ -255,9 +260,7 @@ impl RaftStateMachine<Types> for Machine {
         meta: &SnapshotMeta,
         data: SnapshotData,
     ) -> io::Result<()> {
-        if self.is_closed {
-            return Err(io::Error::other("the member is stopping"));
-        }
+        self.ensure_open()?;
         let SnapshotData { header, contents } = data;
         let (snapshot, restored) = self.snapshots.read(contents, &header.notes).await?;
         self.snapshots.save(&header, snapshot).await?;
