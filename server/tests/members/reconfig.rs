@@ -152,3 +152,23 @@ fn the_first_member_forms_no_second_ensemble_when_it_has_lost_its_data() {
     ensemble.start([1]);
     assert!(ensemble.connect(1).node("/kept").is_some());
 }
+
+#[test]
+fn a_wiped_member_finds_the_voters_that_its_settings_call_observers() {
+    let mut ensemble = Ensemble::new(4, &settings());
+    ensemble.observers = vec![3, 4];
+    ensemble.start([1, 2, 3, 4]);
+    let mut admin = ensemble.connect_as_root(2);
+    admin.ok(&create("/kept", b""));
+    let observers = std::mem::take(&mut ensemble.observers);
+    reconfig(&mut admin, &[3, 4].map(|id| ensemble.line(id)).join(","), "");
+    for id in [3, 4] {
+        until("it votes", || (ensemble.role(id) == Role::Follower).then_some(()));
+    }
+
+    ensemble.stop([1]);
+    ensemble.wipe(1);
+    ensemble.observers = observers;
+    ensemble.start([1]);
+    assert!(ensemble.connect(1).node("/kept").is_some());
+}

@@ -17,6 +17,8 @@ pub struct Ensemble {
     running: BTreeMap<u8, Server>,
     /// Those that each zoo.cfg lists.
     pub listed: Vec<u8>,
+    /// Those whose lines make them observers.
+    pub observers: Vec<u8>,
     /// Further lines of each zoo.cfg.
     pub settings: String,
     home: TempDir,
@@ -29,6 +31,7 @@ impl Ensemble {
         Self {
             running: BTreeMap::new(),
             listed: (1..=size).collect(),
+            observers: Vec::new(),
             settings: settings.into(),
             home: tempfile::tempdir().unwrap(),
             ports: PortBlock::reserve(),
@@ -48,7 +51,8 @@ impl Ensemble {
 
     pub fn line(&self, id: u8) -> String {
         let port = self.quorum_port(id);
-        format!("server.{id}=127.0.0.1:{port}:{};127.0.0.1:{}", port + 1, port + 2)
+        let role = if self.observers.contains(&id) { ":observer" } else { "" };
+        format!("server.{id}=127.0.0.1:{port}:{}{role};127.0.0.1:{}", port + 1, port + 2)
     }
 
     pub fn directory(&self, id: u8) -> PathBuf {

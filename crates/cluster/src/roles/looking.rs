@@ -217,7 +217,8 @@ async fn hold_election(member: &Member, poll: &Poll) {
     }
 }
 
-/// Asks every voter at once. Also gives why each of the others has not answered.
+/// Asks every member at once, since an observer may have got a vote meanwhile, or have the only data.
+/// Also gives why each of the others has not answered.
 async fn poll(
     member: &Member,
     is_news: bool,
@@ -225,6 +226,7 @@ async fn poll(
 ) -> (Poll, BTreeMap<MemberId, String>) {
     let (membership, own_line) = member.host.membership();
     let mut others: BTreeSet<_> = membership.voters().map(Into::into).collect();
+    others.extend(member.settings.addresses.keys().copied().map(MemberId::from));
     others.extend(member.voters().ids());
     others.extend(member.told_addresses.borrow().keys());
     others.remove(&member.id());
@@ -241,8 +243,8 @@ async fn poll(
     let mut silent: BTreeMap<_, _> = others.iter().map(|id| (*id, "it is silent".into())).collect();
     let mut poll = Poll { own_id: member.id(), statuses: [(member.id(), member.status())].into() };
     loop {
-        // Before the founding, one that is slow to answer may be loading the data to begin with.
-        let wait = match poll.is_unseeded() {
+        // Before the founding, a voter that is slow to answer may be loading the data to begin with.
+        let wait = match poll.is_unseeded() && !poll.has_all(&poll.own().voters) {
             true => Duration::MAX,
             false if poll.has_quorum() && poll.own().floor.is_some() => STRAGGLER_WAIT,
             false => looked_for.clamp(STRAGGLER_WAIT, DEFERENCE * 2),
@@ -272,6 +274,9 @@ fn explain(poll: &Poll, silent: &BTreeMap<MemberId, String>, obstacle: Option<&s
     } else if !poll.is_unfounded() && own.floor.is_none() {
         "its directory was empty, so it must hear from more of the others before it takes part, \
          lest acknowledged writes be lost."
+    } else if poll.has_quorum() && poll.voters_lack_writes() {
+        "the voters that answer lack writes that another member has. Start that one or, if it has \
+         no vote, stop it and copy its version-2 in place of a voter's."
     } else {
         "there is no quorum."
     };
