@@ -27,8 +27,7 @@ pub(super) fn create(members: &[SocketAddr], path: &str) -> Result<()> {
 /// What a member has after a sync, but for `/zookeeper`, which shows its own zoo.cfg.
 pub(super) fn read(members: &[SocketAddr]) -> Result<Tree> {
     with_session(members, |client| {
-        let error = client.call(&Request::Sync { path: Some("/".into()) })?.header.error;
-        ensure!(error == ErrorCode::OK, "sync: {error:?}");
+        sync(client)?;
         let (mut tree, mut unread) = (Tree::new(), vec![String::from("/")]);
         while !unread.is_empty() {
             let paths = unread.split_off(unread.len().saturating_sub(PIPELINED_MAX));
@@ -54,6 +53,12 @@ pub(super) fn read(members: &[SocketAddr]) -> Result<Tree> {
     })
 }
 
+pub(super) fn sync(client: &mut Client) -> Result<()> {
+    let error = client.call(&Request::Sync { path: Some("/".into()) })?.header.error;
+    ensure!(error == ErrorCode::OK, "sync: {error:?}");
+    Ok(())
+}
+
 fn children(client: &mut Client, parent: &str) -> Result<Vec<String>> {
     let path = |name| format!("{}/{name}", parent.trim_end_matches('/'));
     match client.call(&get_children(parent, false))?.response(OpCode::GET_CHILDREN) {
@@ -65,7 +70,10 @@ fn children(client: &mut Client, parent: &str) -> Result<Vec<String>> {
 }
 
 /// Begins again on the next member whenever the connection fails.
-fn with_session<T>(members: &[SocketAddr], work: impl Fn(&mut Client) -> Result<T>) -> Result<T> {
+pub(super) fn with_session<T>(
+    members: &[SocketAddr],
+    work: impl Fn(&mut Client) -> Result<T>,
+) -> Result<T> {
     let (started, mut turn) = (Instant::now(), 0);
     loop {
         let client = Client::connect(members[turn % members.len()]);

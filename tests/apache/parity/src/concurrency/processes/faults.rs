@@ -56,6 +56,13 @@ impl Fault {
         Self::Wipe,
         Self::WipeBesideStale,
     ];
+
+    pub(super) fn needs_proxies(self) -> bool {
+        matches!(
+            self,
+            Self::Partition | Self::OneWayHold | Self::OneWayRefusal | Self::WipeBesideStale
+        )
+    }
 }
 
 /// A [`Nemesis`] that causes each planned fault, and then lets the members recover.
@@ -122,7 +129,7 @@ impl<'a> Faults<'a> {
     fn sides<'b>(&mut self, ids: &'b [MemberId]) -> [&'b [MemberId]; 2] {
         let mut sides = match self.rng.u8(..4) {
             0 => [&ids[..1], &ids[1..2]],
-            _ => ids.split_at(self.rng.usize(1..=self.members.minority())).into(),
+            _ => ids.split_at(self.rng.usize(1..=self.members.minority)).into(),
         };
         self.rng.shuffle(&mut sides);
         sides
@@ -144,9 +151,7 @@ impl<'a> Faults<'a> {
             Fault::KillAll => {
                 self.members.kill(&ids)?;
                 // Those that start first must have all that was acknowledged.
-                ids[..=self.members.minority()]
-                    .iter()
-                    .try_for_each(|id| self.members.start(*id))?;
+                ids[..=self.members.minority].iter().try_for_each(|id| self.members.start(*id))?;
             }
             Fault::Terminate => self.members.terminate(victim)?,
             Fault::Pause => self.members.pause(victim)?,
@@ -195,7 +200,7 @@ impl<'a> Faults<'a> {
 
     /// If the wiped member voted, it would elect a leader that lacks acknowledged writes.
     fn wipe_beside_stale(&mut self, ids: &[MemberId]) -> Result<()> {
-        let (wiped, (absent, stale)) = (ids[0], ids[1..].split_at(self.members.minority()));
+        let (wiped, (absent, stale)) = (ids[0], ids[1..].split_at(self.members.minority));
         let current = &ids[..=absent.len()];
         self.cut(Cut::Refuse, stale, current);
         self.cut(Cut::Refuse, current, stale);

@@ -32,6 +32,8 @@ pub(super) fn wait_until(what: &str, mut is_done: impl FnMut() -> Result<bool>) 
 pub(super) struct Members {
     pub processes: Processes,
     pub ids: Vec<MemberId>,
+    /// How many may fail at once, whichever they are.
+    pub minority: usize,
     paused: BTreeSet<MemberId>,
     /// Whose disks are full.
     full: BTreeSet<MemberId>,
@@ -42,9 +44,10 @@ pub(super) struct Members {
 }
 
 impl Members {
-    pub fn new(processes: Processes, count: u8) -> Self {
+    pub fn new(processes: Processes, count: u8, minority: u8) -> Self {
         let [paused, full, may_fail, wiped] = Default::default();
-        Self { processes, ids: (1..=count).collect(), paused, full, may_fail, wiped }
+        let (ids, minority) = ((1..=count).collect(), minority.into());
+        Self { processes, ids, minority, paused, full, may_fail, wiped }
     }
 
     pub fn addresses(&self) -> Vec<SocketAddr> {
@@ -53,10 +56,6 @@ impl Members {
 
     pub fn note(&self, text: &str) {
         self.processes.log.note(text);
-    }
-
-    pub fn minority(&self) -> usize {
-        self.ids.len() / 2
     }
 
     pub fn is_running(&self, id: MemberId) -> bool {
@@ -136,7 +135,7 @@ impl Members {
     pub fn may_wipe(&mut self, id: MemberId) -> bool {
         let recovered: Vec<_> = self.awake().filter(|id| self.serves(*id)).collect();
         self.wiped.retain(|id| !recovered.contains(id));
-        self.wiped.contains(&id) || self.wiped.len() < self.minority()
+        self.wiped.contains(&id) || self.wiped.len() < self.minority
     }
 
     pub fn wipe(&mut self, id: MemberId) -> Result<()> {
@@ -189,17 +188,16 @@ impl Members {
         Ok(())
     }
 
-    /// Whether a majority is sound, and each of it reaches each other.
+    /// Whether all but a minority are sound, and each of those reaches each other.
     pub fn has_quorum(&self) -> bool {
         let is_sound = |id: &MemberId| !self.may_fail.contains(id) && !self.wiped.contains(id);
         let sound: Vec<_> = self.awake().filter(is_sound).collect();
-        (0..1u32 << sound.len()).filter(|set| set.count_ones() as usize > self.minority()).any(
-            |set| {
-                let chosen =
-                    || (0..sound.len()).filter(|bit| set >> bit & 1 == 1).map(|bit| sound[bit]);
-                chosen().all(|from| chosen().all(|to| !self.processes.network.is_cut(from, to)))
-            },
-        )
+        let needed = self.ids.len() - self.minority;
+        (0..1u32 << sound.len()).filter(|set| set.count_ones() as usize >= needed).any(|set| {
+            let chosen =
+                || (0..sound.len()).filter(|bit| set >> bit & 1 == 1).map(|bit| sound[bit]);
+            chosen().all(|from| chosen().all(|to| !self.processes.network.is_cut(from, to)))
+        })
     }
 
     /// Waits until some member has acknowledged a write.

@@ -2,6 +2,7 @@
 
 mod faults;
 mod members;
+mod reconfigs;
 mod short_sessions;
 mod tally;
 
@@ -17,7 +18,7 @@ use fastrand::Rng;
 
 use super::tree::{self, Tree};
 use super::{Expects, Pace, Race};
-use crate::ensemble::{Layout, Processes, Program};
+use crate::ensemble::{Ensemble, Layout, Processes, Program};
 pub use faults::Fault;
 use faults::Faults;
 use members::{Members, SILENCE, SYNC_LIMIT, TICK, wait_until};
@@ -34,6 +35,9 @@ pub struct Round {
     pub seed: u64,
     /// The size of the ensemble.
     pub members: u8,
+    /// Whether its voters and observers change all the time. A reconfig gives every member the
+    /// same addresses, so such a round has no proxies, and no partitions.
+    pub reconfigures: bool,
     /// In order. A fault may still last when the next begins.
     pub faults: Vec<Fault>,
     /// Its `snapCount`.
@@ -41,17 +45,22 @@ pub struct Round {
 }
 
 impl Round {
-    /// So many rounds in a row, from seed 0 on, have every kind of fault between them.
-    pub const SET: u64 = Fault::ALL.len().div_ceil(FAULTS_PER_ROUND) as u64;
+    /// So many rounds in a row, from seed 0 on, have every kind of fault between them. The last
+    /// one reconfigures.
+    pub const SET: u64 = Fault::ALL.len().div_ceil(FAULTS_PER_ROUND) as u64 + 1;
 
     /// The round that a seed stands for.
     pub fn new(seed: u64) -> Self {
         let mut kinds = Fault::ALL;
         Rng::with_seed(seed / Self::SET).shuffle(&mut kinds);
-        let faults = kinds.into_iter().cycle().skip((seed % Self::SET) as usize * FAULTS_PER_ROUND);
+        let place = seed % Self::SET;
+        let reconfigures = place == Self::SET - 1;
+        let kinds = kinds.into_iter().filter(|kind| !(reconfigures && kind.needs_proxies()));
+        let faults = kinds.cycle().skip(place as usize * FAULTS_PER_ROUND);
         Self {
             seed,
-            members: if seed % 4 == 2 { 5 } else { 3 },
+            members: if place >= 2 { 5 } else { 3 },
+            reconfigures,
             faults: faults.take(FAULTS_PER_ROUND).collect(),
             snap_count: if seed % 5 == 4 { 100_000 } else { 6 + (seed % 37) as u32 },
         }
@@ -60,10 +69,15 @@ impl Round {
     /// Adds what has happened to `tally`. A round that fails leaves its files behind.
     pub fn run(&self, binary: &Path, tally: &Mutex<Tally>) -> Result<()> {
         let processes = Processes::configure(&self.layout(), &Program::Zoolet(binary.into()))?;
-        let mut members = Members::new(processes, self.members);
+        let mut members = Members::new(processes, self.members, self.voters() / 2);
         let outcome = self.race(&mut members, tally);
         outcome
             .with_context(|| format!("{self:?}, in {}", members.processes.keep_files().display()))
+    }
+
+    /// At the start. There are never fewer.
+    fn voters(&self) -> u8 {
+        if self.reconfigures { reconfigs::VOTERS_MIN } else { self.members }
     }
 
     fn layout(&self) -> Layout {
@@ -75,13 +89,16 @@ impl Round {
             ("forceSync", "yes".into()),
             ("admin.enableServer", "false".into()),
             ("snapCount", self.snap_count.to_string()),
+            ("reconfigEnabled", self.reconfigures.to_string()),
+            ("zookeeper.skipACL", if self.reconfigures { "yes" } else { "no" }.into()),
         ];
         let settings = settings.map(|(key, value)| (key.into(), value)).into();
-        Layout { voters: self.members, isolates: true, settings, ..Layout::default() }
+        let (voters, observers) = (self.voters(), self.members - self.voters());
+        Layout { voters, observers, isolates: !self.reconfigures, settings, ..Layout::default() }
     }
 
     fn race(&self, members: &mut Members, tally: &Mutex<Tally>) -> Result<()> {
-        let addresses = &members.addresses();
+        let (addresses, ports) = (&members.addresses(), &members.processes.ports().clone());
         let mut faults = Faults::new(members, self.seed, &self.faults);
         faults.form_ensemble()?;
         tree::create(addresses, short_sessions::PARENT)?;
@@ -95,20 +112,25 @@ impl Round {
             pace: PACE,
         };
         let is_over = &AtomicBool::new(false);
-        let history = thread::scope(|scope| {
+        let (history, reconfigs) = thread::scope(|scope| {
             scope.spawn(|| short_sessions::run(addresses, self.seed, is_over));
+            let operator = scope.spawn(|| match self.reconfigures {
+                true => reconfigs::run(ports, self.seed, is_over),
+                false => Ok(Vec::new()),
+            });
             let history = race.run(Some(&mut faults));
             is_over.store(true, Ordering::Relaxed);
-            history
+            anyhow::Ok((history?, operator.join().expect("no panic")?))
         })?;
         history.check()?;
+        reconfigs::check(addresses, &reconfigs)?;
         let tree = common_tree(addresses)?;
         members.reap()?;
         let log = members.processes.read_log()?;
         if let Some(line) = log.lines().find(|line| line.contains("panicked")) {
             bail!("a member has panicked: {line}");
         }
-        tally.lock().expect("no panic").add((self.members, &self.faults), &history, &tree, &log);
+        tally.lock().expect("no panic").add(self, (&history, reconfigs.len()), &tree, &log);
         Ok(())
     }
 }

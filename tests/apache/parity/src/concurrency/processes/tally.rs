@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{Fault, short_sessions};
+use super::{Fault, Round, short_sessions};
 use crate::concurrency::history::epoch;
 use crate::concurrency::tree::Tree;
 use crate::concurrency::{Counts, History};
@@ -18,6 +18,7 @@ pub struct Tally {
     rounds_of_five: usize,
     faults: BTreeMap<Fault, usize>,
     elections: usize,
+    reconfigs: usize,
     snapshots_sent: usize,
     expired_nodes: usize,
     clients: Counts,
@@ -26,14 +27,15 @@ pub struct Tally {
 impl Tally {
     pub(super) fn add(
         &mut self,
-        (members, faults): (u8, &[Fault]),
-        history: &History,
+        round: &Round,
+        (history, reconfigs): (&History, usize),
         tree: &Tree,
         log: &str,
     ) {
         self.rounds += 1;
-        self.rounds_of_five += usize::from(members == 5);
-        faults.iter().for_each(|fault| *self.faults.entry(*fault).or_default() += 1);
+        self.rounds_of_five += usize::from(round.members == 5);
+        self.reconfigs += reconfigs;
+        round.faults.iter().for_each(|fault| *self.faults.entry(*fault).or_default() += 1);
         // Epochs count from 1, and the first election is no fault's.
         self.elections +=
             tree.values().map(|(_, stat)| epoch(stat.pzxid) - 1).max().unwrap_or(0) as usize;
@@ -49,6 +51,7 @@ impl Tally {
             ("rounds", self.rounds),
             ("rounds with five members", self.rounds_of_five),
             ("elections", self.elections),
+            ("acknowledged reconfigs", self.reconfigs),
             ("snapshots sent", self.snapshots_sent),
             ("ephemeral nodes expired", self.expired_nodes),
             ("acknowledged writes", self.clients.acknowledged_writes),
