@@ -1,4 +1,4 @@
-//! Dates the build, and tells the linker which code belongs together.
+//! Dates the build, and has the linker keep small what an idle server holds in memory.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -9,7 +9,10 @@ use jiff::Timestamp;
 
 fn main() {
     date_the_build();
-    group_start_up_code();
+    if is_dist_for_linux() {
+        group_start_up_code();
+        pack_relocations();
+    }
 }
 
 /// By `SOURCE_DATE_EPOCH` or the last commit, so that the build can be reproduced.
@@ -38,30 +41,52 @@ fn commit_time() -> Option<String> {
 }
 
 fn git(arguments: &[&str]) -> Option<String> {
-    let output = Command::new("git").args(arguments).output().ok()?;
+    output_of("git", arguments)
+}
+
+fn output_of(program: &str, arguments: &[&str]) -> Option<String> {
+    let output = Command::new(program).args(arguments).output().ok()?;
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_default()
+}
+
+fn output_folder() -> PathBuf {
+    env::var_os("OUT_DIR").expect("cargo sets it").into()
+}
+
+fn is_dist_for_linux() -> bool {
+    // Only GNU ld and lld take what follows.
+    let linker = variable("RUSTC_LINKER") + &variable("CARGO_ENCODED_RUSTFLAGS");
+    output_folder().ancestors().any(|folder| folder.ends_with("dist/build"))
+        && variable("CARGO_CFG_TARGET_OS") == "linux"
+        && !["gold", "mold", "wild"].iter().any(|name| linker.contains(name))
+}
+
+/// The loader reads half a megabyte less at each start. glibc can do that from 2.36 on, so this is
+/// only for a binary that links against this machine's own.
+fn pack_relocations() {
+    let is_native = variable("HOST") == variable("TARGET") && variable("RUSTC_LINKER").is_empty();
+    let glibc = output_of("getconf", &["GNU_LIBC_VERSION"]).unwrap_or_default();
+    let minor = glibc.strip_prefix("glibc 2.").and_then(|minor| minor.parse::<u32>().ok());
+    if is_native && minor >= Some(36) {
+        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    }
 }
 
 /// Linux maps 64 KB or more around each function that runs. Left scattered, the few that an idle
 /// server has run would keep half of the binary resident. Names that match nothing do no harm.
 fn group_start_up_code() {
     println!("cargo::rerun-if-changed=start-up.txt");
-    let variable = |name| env::var(name).unwrap_or_default();
-    let output = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
-    let is_dist = output.ancestors().any(|folder| folder.ends_with("dist/build"));
-    // Only GNU ld and lld take such a script.
-    let linker = variable("RUSTC_LINKER") + &variable("CARGO_ENCODED_RUSTFLAGS");
-    let is_other_linker = ["gold", "mold", "wild"].iter().any(|name| linker.contains(name));
-    if !is_dist || variable("CARGO_CFG_TARGET_OS") != "linux" || is_other_linker {
-        return;
-    }
     let functions = include_str!("start-up.txt").lines().filter(|line| !line.starts_with('#'));
     let rules: String = functions.map(|name| format!("*({})\n", sections_of(name))).collect();
     // The C runtime runs at each start too, and so do the sections that lld puts after `.text`.
     let runtime = "*libc*.a:*(.text.*) *(.text)";
     let text =
         format!("SECTIONS {{ .text.start : {{\n{rules}{runtime}\n}} }} INSERT AFTER .text;\n");
-    let script = output.join("start-up.ld");
+    let script = output_folder().join("start-up.ld");
     fs::write(&script, text).expect("OUT_DIR can be written");
     println!("cargo::rustc-link-arg-bins=-T{}", script.display());
 }
