@@ -63,11 +63,7 @@ async fn start(
     host: Arc<dyn Host>,
     new_followers: mpsc::Sender<NewFollower>,
 ) -> io::Result<Member> {
-    let is_new = !directory.has_log_store();
-    let store = Store::open(&directory.log_store())?;
-    if is_new {
-        directory.sync_log_store_name().map_err(io::Error::other)?;
-    }
+    let store = Store::open(&directory)?;
     let identity = Identity::load(settings.id, &store)?;
     let snapshots =
         Snapshots::new(Arc::clone(&directory), store.clone(), settings.frame_bytes_max());

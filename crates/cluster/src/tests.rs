@@ -80,7 +80,7 @@ impl StoreBuilder<Types, Store, Machine, TempDir> for OnDisk {
         let opened = MemberDirectory::open(&config, 1 << 20, Default::default(), Now::default());
         let (directory, mut state) = opened.unwrap();
         state.become_replica(1, EnsembleSettings::default(), Now::default());
-        let store = Store::open(&directory.log_store()).unwrap();
+        let store = Store::open(&directory).unwrap();
         let identity = Identity::load(1, &store).unwrap();
         let snapshots = Snapshots::new(directory.into(), store.clone(), 1 << 20);
         let host = Arc::new(Replica(Mutex::new(state)));

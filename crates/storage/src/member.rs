@@ -110,7 +110,7 @@ impl MemberDirectory {
         self.folder().join(IMPORTED).exists()
     }
 
-    pub fn has_log_store(&self) -> bool {
+    fn has_log_store(&self) -> bool {
         fs::metadata(self.log_store()).is_ok_and(|file| file.len() > 0)
     }
 

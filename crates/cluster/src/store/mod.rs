@@ -20,6 +20,7 @@ use redb::{Database, ReadableDatabase, ReadableTable, TableError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::{oneshot, watch};
+use zoolet_storage::MemberDirectory;
 
 use self::tables::*;
 use self::writer::{File, Job, Waiter, Write};
@@ -55,12 +56,13 @@ struct Log {
 }
 
 impl Store {
-    pub fn open(path: &Path) -> io::Result<Self> {
-        let opened = Self::open_unnamed(path);
+    pub fn open(directory: &MemberDirectory) -> io::Result<Self> {
+        let path = directory.log_store();
+        let opened = Self::open_unnamed(directory, &path);
         opened.map_err(|error| io::Error::other(format!("cannot open {}: {error}", path.display())))
     }
 
-    fn open_unnamed(path: &Path) -> io::Result<Self> {
+    fn open_unnamed(directory: &MemberDirectory, path: &Path) -> io::Result<Self> {
         let mut builder = Database::builder();
         builder.set_cache_size(FILE_CACHE_BYTES).set_check_integrity_on_open(true);
         // A kill while redb lays out a new file would leave one that looks damaged.
@@ -71,6 +73,7 @@ impl Store {
             fs::write(&unfinished, [])?;
             let database = builder.create(&unfinished).map_err(io::Error::other)?;
             fs::rename(unfinished, path)?;
+            directory.sync_log_store_name().map_err(io::Error::other)?;
             database
         } else {
             builder.open(path).map_err(io::Error::other)?
