@@ -41,7 +41,8 @@ pub(crate) struct Member {
     pub has_straggler: AtomicBool,
     /// The term in which it has found that another member must lead.
     pub resigned_term: AtomicU64,
-    /// Where members are by a later log than its own. It needs them only until it has caught up.
+    /// Who votes by a later log than its own, and where members are if it cannot know that. It needs
+    /// them only until it has caught up.
     pub told_addresses: watch::Sender<BTreeMap<MemberId, Address>>,
     /// The leader whose entries or heartbeat came last, and when.
     pub heard: watch::Sender<Option<(Vote, Instant)>>,
@@ -83,7 +84,7 @@ impl Member {
     }
 
     pub fn address_of(&self, id: MemberId) -> Address {
-        let told = self.told_addresses.borrow().get(&id).cloned();
+        let told = self.told_addresses.borrow().get(&id).filter(|it| !it.is_empty()).cloned();
         told.or_else(|| self.raft_membership().get_node(&id).cloned()).unwrap_or_default()
     }
 

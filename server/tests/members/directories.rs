@@ -8,7 +8,6 @@ use zoolet_protocol::CreateMode;
 use zoolet_test_support::Client;
 use zoolet_test_support::requests::{create, create_as, set_data};
 
-use crate::process::Process;
 use crate::support::{Ensemble, until};
 
 fn standalone(directory: &Path) -> Result<Server, zoolet::Error> {
@@ -98,26 +97,6 @@ fn a_wiped_member_gets_a_snapshot_with_sessions_and_their_owners() {
     let mut reader = ensemble.connect(wiped);
     assert_eq!(reader.node("/e").unwrap().0, b"moved");
     assert_eq!(reader.node("/e"), moved.node("/e"));
-}
-
-#[test]
-fn wiped_voters_do_not_begin_anew_beside_an_observer_that_has_the_data() {
-    let mut ensemble = Ensemble::new(3, "");
-    ensemble.observers = vec![3];
-    ensemble.start([1, 2, 3]);
-    ensemble.connect(3).ok(&create("/kept", b""));
-    ensemble.stop([1, 2]);
-    [1, 2].into_iter().for_each(|id| ensemble.wipe(id));
-    let voters = [1, 2].map(|id| Process::start(&ensemble, id));
-    voters[0].wait_for_log("the voters that answer lack writes");
-    drop(voters);
-
-    // As the log advises.
-    ensemble.stop([3]);
-    ensemble.wipe(1);
-    copy(&ensemble.directory(3).join("version-2"), &ensemble.directory(1).join("version-2"));
-    ensemble.start([1, 2, 3]);
-    assert!(ensemble.connect(2).node("/kept").is_some());
 }
 
 #[test]

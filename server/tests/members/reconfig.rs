@@ -166,9 +166,22 @@ fn a_wiped_member_finds_the_voters_that_its_settings_call_observers() {
         until("it votes", || (ensemble.role(id) == Role::Follower).then_some(()));
     }
 
+    let saved = ensemble.directory(1).join("zoolet-reconfig");
+    until("it is saved", || saved.exists().then_some(()));
+    ensemble.observers = observers;
+
+    // It learns of them from member 2.
     ensemble.stop([1]);
     ensemble.wipe(1);
-    ensemble.observers = observers;
+    fs::remove_file(&saved).unwrap();
+    ensemble.start([1]);
+    assert!(ensemble.connect(1).node("/kept").is_some());
+
+    // Once that has left, only its own file names them.
+    reconfig(&mut ensemble.connect_as_root(ensemble.leader()), "", "2");
+    until("it is saved", || fs::read_to_string(&saved).ok().filter(|it| !it.contains("server.2")));
+    ensemble.stop([1, 2]);
+    ensemble.wipe(1);
     ensemble.start([1]);
     assert!(ensemble.connect(1).node("/kept").is_some());
 }

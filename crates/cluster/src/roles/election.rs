@@ -58,12 +58,6 @@ impl Poll {
         self.own().voters.is_quorum(|id| self.statuses.contains_key(&id))
     }
 
-    /// Whether it has heard of a later log than any of the voters among them has.
-    pub fn voters_lack_writes(&self) -> bool {
-        let voters = self.own().voters.ids().filter_map(|id| self.statuses.get(&id));
-        voters.filter_map(|voter| voter.last).max() < known_last(self.own())
-    }
-
     /// `None` if a quorum that it was once a part of may have no member among those who remember.
     pub fn floor(&self) -> Option<Floor> {
         if self.is_unfounded() {

@@ -31,8 +31,8 @@ pub(super) async fn keep_saved(member: &Member) -> io::Result<Infallible> {
     }
 }
 
-/// For a member that has no log: `None` if its settings have the saved voters, and else the
-/// addresses that they lack.
+/// For a member that has no log: `None` if its settings have the saved voters, and else those,
+/// with the addresses that its settings lack.
 pub(super) fn other_voters(member: &Member) -> io::Result<Option<BTreeMap<MemberId, Address>>> {
     if member.store.last_log_id().is_some() {
         return Ok(None);
@@ -40,9 +40,11 @@ pub(super) fn other_voters(member: &Member) -> io::Result<Option<BTreeMap<Member
     let saved = member.directory.reconfig().map_err(io::Error::other)?;
     let differs = |saved: &Membership| !saved.voters().eq(member.host.membership().0.voters());
     Ok(saved.filter(differs).map(|saved| {
-        let address = |id| (id, Dialer::address_of(&saved.servers[&id].peer_addresses[0]));
-        let unlisted = saved.voters().filter(|id| !member.settings.addresses.contains_key(id));
-        let addresses = unlisted.map(address).filter(|(_, address)| !is_wildcard(address));
-        addresses.map(|(id, address)| (id.into(), address)).collect()
+        let address = |id| {
+            let address = Dialer::address_of(&saved.servers[&id].peer_addresses[0]);
+            let is_listed = member.settings.addresses.contains_key(&id);
+            if is_listed || is_wildcard(&address) { Address::new() } else { address }
+        };
+        saved.voters().map(|id| (id.into(), address(id))).collect()
     }))
 }

@@ -182,7 +182,7 @@ fn obstacle_to_founding(member: &Member, was_reconfigured: bool) -> Option<Strin
     (!may_found).then(|| advice.into())
 }
 
-/// A member that has missed a reconfig may not know of the others, or of its own new address.
+/// A member that has missed a reconfig may not know who votes, where, or its own new address.
 fn take_addresses(member: &Member, poll: &Poll) {
     let latest = poll.latest();
     let is_needed = |id, (address, is_from_log): &(Address, bool)| {
@@ -191,8 +191,11 @@ fn take_addresses(member: &Member, poll: &Poll) {
     };
     let needed = latest.addresses.iter().filter(|(id, it)| is_needed(**id, it));
     let needed = needed.take(2 * MEMBERS_MAX).map(|(id, (address, _))| (*id, address.clone()));
+    let voters = latest.voters.ids().take(2 * MEMBERS_MAX).map(|id| (id, Address::new()));
     if latest.last > poll.own().last {
-        member.told_addresses.send_replace(needed.collect());
+        let mut told: BTreeMap<_, _> = voters.collect();
+        told.extend(needed);
+        member.told_addresses.send_replace(told);
     }
 }
 
@@ -217,8 +220,7 @@ async fn hold_election(member: &Member, poll: &Poll) {
     }
 }
 
-/// Asks every member at once, since an observer may have got a vote meanwhile, or have the only data.
-/// Also gives why each of the others has not answered.
+/// Asks every voter at once. Also gives why each of the others has not answered.
 async fn poll(
     member: &Member,
     is_news: bool,
@@ -226,7 +228,6 @@ async fn poll(
 ) -> (Poll, BTreeMap<MemberId, String>) {
     let (membership, own_line) = member.host.membership();
     let mut others: BTreeSet<_> = membership.voters().map(Into::into).collect();
-    others.extend(member.settings.addresses.keys().copied().map(MemberId::from));
     others.extend(member.voters().ids());
     others.extend(member.told_addresses.borrow().keys());
     others.remove(&member.id());
@@ -243,8 +244,8 @@ async fn poll(
     let mut silent: BTreeMap<_, _> = others.iter().map(|id| (*id, "it is silent".into())).collect();
     let mut poll = Poll { own_id: member.id(), statuses: [(member.id(), member.status())].into() };
     loop {
-        // Before the founding, a voter that is slow to answer may be loading the data to begin with.
-        let wait = match poll.is_unseeded() && !poll.has_all(&poll.own().voters) {
+        // Before the founding, one that is slow to answer may be loading the data to begin with.
+        let wait = match poll.is_unseeded() {
             true => Duration::MAX,
             false if poll.has_quorum() && poll.own().floor.is_some() => STRAGGLER_WAIT,
             false => looked_for.clamp(STRAGGLER_WAIT, DEFERENCE * 2),
@@ -274,9 +275,6 @@ fn explain(poll: &Poll, silent: &BTreeMap<MemberId, String>, obstacle: Option<&s
     } else if !poll.is_unfounded() && own.floor.is_none() {
         "its directory was empty, so it must hear from more of the others before it takes part, \
          lest acknowledged writes be lost."
-    } else if poll.has_quorum() && poll.voters_lack_writes() {
-        "the voters that answer lack writes that another member has. Start that one or, if it has \
-         no vote, stop it and copy its version-2 in place of a voter's."
     } else {
         "there is no quorum."
     };
