@@ -84,11 +84,15 @@ impl Poll {
                 .get(&id)
                 .is_some_and(|it| it.is_looking && it.floor.is_some() && known_last(it) <= own.last)
         };
-        if !own.voters.contains(self.own_id)
-            || !would_vote(self.own_id)
-            || !own.voters.is_quorum(would_vote)
-        {
+        if !would_vote(self.own_id) || !own.voters.is_quorum(would_vote) {
             return Chance::None;
+        }
+        if !own.voters.contains(self.own_id) {
+            // Those who lack the entry that takes its vote still need that vote, and cannot get it.
+            // It must win once, so that openraft gives them the entry.
+            let needs_it = |it: &Status| it.voters.contains(self.own_id) && it.last < own.last;
+            let is_needed = self.statuses.values().any(needs_it);
+            return if is_needed { Chance::Outranked } else { Chance::None };
         }
         // The first leader gives the ensemble its data.
         let data = |status: &Status| if self.is_unseeded() { status.imported.zxid } else { 0 };
@@ -174,6 +178,16 @@ mod tests {
         let ahead = [(1, with_log(3, 1, 6)), (2, with_log(3, 1, 5))];
         assert_eq!(poll(1, ahead.clone()).chance(), Chance::Best);
         assert_eq!(poll(2, ahead).chance(), Chance::None);
+    }
+
+    #[test]
+    fn a_removed_member_stands_only_while_others_still_count_its_vote() {
+        let joint = Status { voters: Voters(vec![[1, 2].into(), [2].into()]), ..with_log(2, 1, 5) };
+        let after = Status { voters: Voters(vec![[2].into()]), ..with_log(2, 1, 6) };
+        let halfway = [(1, after.clone()), (2, joint)];
+        assert_eq!(poll(2, halfway.clone()).chance(), Chance::None);
+        assert_eq!(poll(1, halfway).chance(), Chance::Outranked);
+        assert_eq!(poll(1, [(1, after.clone()), (2, after)]).chance(), Chance::None);
     }
 
     #[test]
