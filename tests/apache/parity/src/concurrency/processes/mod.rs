@@ -130,7 +130,12 @@ impl Round {
         if let Some(line) = log.lines().find(|line| line.contains("panicked")) {
             bail!("a member has panicked: {line}");
         }
-        tally.lock().expect("no panic").add(self, (&history, reconfigs.len()), &tree, &log);
+        tally.lock().expect("no panic").add(
+            (self.members, &self.faults),
+            (&history, reconfigs.len()),
+            &tree,
+            &log,
+        );
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{Fault, Round, short_sessions};
+use super::{Fault, short_sessions};
 use crate::concurrency::history::epoch;
 use crate::concurrency::tree::Tree;
 use crate::concurrency::{Counts, History};
@@ -27,15 +27,15 @@ pub struct Tally {
 impl Tally {
     pub(super) fn add(
         &mut self,
-        round: &Round,
+        (members, faults): (u8, &[Fault]),
         (history, reconfigs): (&History, usize),
         tree: &Tree,
         log: &str,
     ) {
         self.rounds += 1;
-        self.rounds_of_five += usize::from(round.members == 5);
+        self.rounds_of_five += usize::from(members == 5);
         self.reconfigs += reconfigs;
-        round.faults.iter().for_each(|fault| *self.faults.entry(*fault).or_default() += 1);
+        faults.iter().for_each(|fault| *self.faults.entry(*fault).or_default() += 1);
         // Epochs count from 1, and the first election is no fault's.
         self.elections +=
             tree.values().map(|(_, stat)| epoch(stat.pzxid) - 1).max().unwrap_or(0) as usize;
