@@ -93,10 +93,14 @@ impl Member {
         self.voters().contains(self.id()) && self.resigned_term.load(Relaxed) != self.store.term()
     }
 
-    /// Its own vote, if openraft takes it for the leader and it may lead.
-    pub fn leadership(&self) -> Option<Vote> {
-        let leads = self.raft.is_leader() && self.may_lead();
+    /// Its own vote, if openraft takes it for the leader.
+    fn raft_leadership(&self) -> Option<Vote> {
+        let leads = self.raft.is_leader();
         self.store.vote().filter(|vote| leads && vote.leader_id.voted_for == self.id())
+    }
+
+    pub fn leadership(&self) -> Option<Vote> {
+        self.raft_leadership().filter(|_| self.may_lead())
     }
 
     pub fn imported(&self) -> Imported {
@@ -111,7 +115,7 @@ impl Member {
         };
         Status {
             addresses: self.raft_membership().nodes().filter_map(address).collect(),
-            is_leading: self.leadership().is_some(),
+            is_leading: self.raft_leadership().is_some(),
             cluster: self.identity.cluster(),
             is_looking: self.is_looking.load(Relaxed),
             term: self.store.term(),

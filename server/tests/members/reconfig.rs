@@ -7,6 +7,7 @@ use zoolet_protocol::Request;
 use zoolet_test_support::Client;
 use zoolet_test_support::requests::create;
 
+use crate::process::Process;
 use crate::support::{Ensemble, SUPER_DIGEST, until};
 
 fn settings() -> String {
@@ -184,4 +185,28 @@ fn a_wiped_member_finds_the_voters_that_its_settings_call_observers() {
     ensemble.wipe(1);
     ensemble.start([1]);
     assert!(ensemble.connect(1).node("/kept").is_some());
+}
+
+#[test]
+fn a_stale_answer_does_not_make_a_wiped_member_forget_the_saved_voters() {
+    let mut ensemble = Ensemble::new(5, &settings());
+    ensemble.observers = vec![4, 5];
+    ensemble.start([1, 2, 3, 4, 5]);
+    ensemble.stop([2]);
+    let mut admin = ensemble.connect_as_root(ensemble.leader());
+    admin.ok(&create("/kept", b""));
+    let observers = std::mem::take(&mut ensemble.observers);
+    reconfig(&mut admin, &[4, 5].map(|id| ensemble.line(id)).join(","), "2,3");
+    ensemble.observers = observers;
+    let saved = ensemble.directory(1).join("zoolet-reconfig");
+    until("it is saved", || saved.exists().then_some(()));
+    ensemble.stop([1, 3, 4, 5]);
+    ensemble.wipe(1);
+
+    ensemble.launch([2]);
+    let wiped = Process::start(&ensemble, 1);
+    wiped.wait_for_log("it must hear from more of the others");
+    ensemble.stop([2]);
+    ensemble.launch([4, 5]);
+    assert!(wiped.connect().node("/kept").is_some());
 }

@@ -46,6 +46,7 @@ pub(crate) enum Purpose {
 pub(crate) struct Status {
     pub cluster: Option<u64>,
     pub is_looking: bool,
+    /// To openraft, which goes on committing for a leader that has stepped down.
     pub is_leading: bool,
     pub term: u64,
     /// `None` until a leader has written to its log.

@@ -67,14 +67,20 @@ impl Poll {
         }
         let term = |status: &Status| status.term.max(status.floor.map_or(0, |floor| floor.term));
         let (term, voters) = (self.statuses.values().map(term).max()?, &self.latest().voters);
+        // As the only voter, it may have changed the voters with none of these as a witness.
+        if self.latest().last > self.own().last && voters.0.last() == Some(&[self.own_id].into()) {
+            return None;
+        }
         let remembers = |id| self.statuses.get(&id).is_some_and(|status| status.floor.is_some());
         // The leader may yet commit an entry that only it and this member had.
         let has_leader = self.statuses.values().any(|it| it.is_leading && it.term == term);
+        let has_witnesses = !voters.is_any_majority(|id| !remembers(id));
+        // No voter would ever reach an entry that only a member without a vote has.
+        let counts = |id, it: &Status| !has_witnesses || voters.contains(id) || it.is_leading;
+        let counted = self.statuses.iter().filter(|(id, it)| counts(**id, it));
+        let last = counted.filter_map(|(_, it)| known_last(it)).max();
         // With all of them here, there is no more to be learned.
-        let is_known =
-            self.has_all(voters) || (has_leader && !voters.is_any_majority(|id| !remembers(id)));
-        is_known
-            .then_some(Floor { term, last: self.statuses.values().filter_map(known_last).max() })
+        (self.has_all(voters) || (has_leader && has_witnesses)).then_some(Floor { term, last })
     }
 
     pub fn chance(&self) -> Chance {
@@ -90,7 +96,8 @@ impl Poll {
         if !own.voters.contains(self.own_id) {
             // Those who lack the entry that takes its vote still need that vote, and cannot get it.
             // It must win once, so that openraft gives them the entry.
-            let needs_it = |it: &Status| it.voters.contains(self.own_id) && it.last < own.last;
+            let is_behind = |it: &Status| it.last.is_some() && it.last < own.last;
+            let needs_it = |it: &Status| is_behind(it) && it.voters.contains(self.own_id);
             let is_needed = self.statuses.values().any(needs_it);
             return if is_needed { Chance::Outranked } else { Chance::None };
         }
@@ -168,6 +175,22 @@ mod tests {
         assert_eq!(poll.floor(), None);
         poll.statuses.insert(4, Status { is_leading: true, ..with_log(5, 1, 6) });
         assert_eq!(poll.floor().unwrap().last.unwrap().index, 6);
+    }
+
+    #[test]
+    fn a_log_from_when_the_wiped_member_voted_alone_tells_it_nothing() {
+        assert_eq!(poll(1, [(1, empty(5)), (2, with_log(1, 1, 5))]).floor(), None);
+        let copied = Status { floor: None, ..with_log(1, 1, 5) };
+        assert!(poll(1, [(1, copied), (2, with_log(1, 1, 5))]).floor().is_some());
+    }
+
+    #[test]
+    fn an_entry_that_no_voter_has_counts_only_if_its_leader_may_yet_commit_it() {
+        let (voter, removed) = (with_log(2, 1, 5), with_log(2, 1, 6));
+        let mut poll = poll(1, [(1, empty(3)), (2, voter.clone()), (3, removed.clone())]);
+        assert_eq!(poll.floor().unwrap().last, voter.last);
+        poll.statuses.insert(3, Status { is_leading: true, ..removed.clone() });
+        assert_eq!(poll.floor().unwrap().last, removed.last);
     }
 
     #[test]

@@ -83,14 +83,13 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
     let mut explained = String::new();
     let initialize_file = &member.settings.initialize_file;
     let other_voters = last_reconfig::other_voters(member)?;
-    let was_reconfigured = other_voters.is_some();
-    member.told_addresses.send_modify(|told| {
-        other_voters
-            .into_iter()
-            .flatten()
-            .for_each(|(id, address)| _ = told.entry(id).or_insert(address))
-    });
     loop {
+        // Each time, since an answer from a stale log replaces what it was told.
+        member.told_addresses.send_modify(|told| {
+            for (id, address) in other_voters.iter().flatten() {
+                told.entry(*id).or_insert_with(|| address.clone());
+            }
+        });
         if is_news && member.identity.floor().is_some() {
             // It must not count again after the data is lost.
             _ = fs::remove_file(initialize_file);
@@ -113,7 +112,7 @@ async fn campaign(member: &Member) -> io::Result<Infallible> {
         take_addresses(member, &poll);
         let would_found = poll.has_no_log() && poll.own().floor.is_none();
         let obstacle =
-            would_found.then(|| obstacle_to_founding(member, was_reconfigured)).flatten();
+            would_found.then(|| obstacle_to_founding(member, other_voters.is_some())).flatten();
         if poll.own().floor.is_none()
             && obstacle.is_none()
             && let Some(floor) = poll.floor()
