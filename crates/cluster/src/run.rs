@@ -78,7 +78,11 @@ async fn start(
         directory.withdraw_export().map_err(io::Error::other)?;
     }
     let (applied, own_batches) = (machine.applied.subscribe(), Arc::clone(&machine.own_batches));
-    let dialer = Dialer { settings: Arc::clone(&settings), identity: identity.clone() };
+    let dialer = Dialer {
+        settings: Arc::clone(&settings),
+        identity: identity.clone(),
+        host: Arc::clone(&host),
+    };
     let config = raft_config(&settings).into();
     let raft = Raft::new(settings.id.into(), config, dialer.clone(), store.clone(), machine).await;
     Ok(Member {

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::net::TcpStream;
-use zoolet_state::{PeerAddress, bracketed};
+use zoolet_state::{Membership, PeerAddress, bracketed};
 
 use super::link::{Link, within};
 use super::messages::{Hello, Purpose};
+use crate::host::Host;
 use crate::identity::Identity;
 use crate::settings::Settings;
 use crate::types::{Address, MemberId};
@@ -20,6 +21,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 pub(crate) struct Dialer {
     pub settings: Arc<Settings>,
     pub identity: Identity,
+    pub host: Arc<dyn Host>,
 }
 
 impl Dialer {
@@ -32,15 +34,27 @@ impl Dialer {
         self.settings.addresses.get(&id.try_into().ok()?).map(Self::address_of)
     }
 
-    /// The name is resolved each time, since a member may come back at another address.
+    /// Where the last reconfig that this member has applied puts another.
+    fn reconfigured_address(&self, id: MemberId) -> Option<Address> {
+        let membership = Some(self.host.membership().0).filter(Membership::is_from_reconfig)?;
+        let line = membership.servers.get(&id.try_into().ok()?)?;
+        Some(Self::address_of(&line.peer_addresses[0])).filter(|address| !is_wildcard(address))
+    }
+
     pub async fn dial(&self, to: MemberId, address: &str, purpose: Purpose) -> io::Result<Link> {
         let address = match address {
             "" => self.configured_address(to),
             _ => Some(address.into()),
         };
-        let address = address.ok_or_else(|| io::Error::other("the settings do not list it"))?;
+        let mut address = address.ok_or_else(|| io::Error::other("the settings do not list it"))?;
         let hello = Hello { from: self.settings.id, to, cluster: self.identity.cluster(), purpose };
-        let stream = within(CONNECT_TIMEOUT, TcpStream::connect(&address)).await;
+        let mut stream = connect(&address).await;
+        // A member moves as it applies a reconfig, and its leader may die before it has logged that.
+        if stream.is_err()
+            && let Some(moved) = self.reconfigured_address(to).filter(|it| *it != address)
+        {
+            (stream, address) = (connect(&moved).await, moved);
+        }
         let stream = stream.map_err(|error| {
             io::Error::new(error.kind(), format!("cannot connect to {address}: {error}"))
         })?;
@@ -52,6 +66,11 @@ impl Dialer {
         );
         within(self.settings.patience(), opening).await
     }
+}
+
+/// The name is resolved each time, since a member may come back at another address.
+async fn connect(address: &str) -> io::Result<TcpStream> {
+    within(CONNECT_TIMEOUT, TcpStream::connect(address)).await
 }
 
 /// The host and the port.
