@@ -41,6 +41,7 @@ impl Dialer {
         Some(Self::address_of(&line.peer_addresses[0])).filter(|address| !is_wildcard(address))
     }
 
+    /// The name is resolved each time, since a member may come back at another address.
     pub async fn dial(&self, to: MemberId, address: &str, purpose: Purpose) -> io::Result<Link> {
         let address = match address {
             "" => self.configured_address(to),
@@ -48,12 +49,12 @@ impl Dialer {
         };
         let mut address = address.ok_or_else(|| io::Error::other("the settings do not list it"))?;
         let hello = Hello { from: self.settings.id, to, cluster: self.identity.cluster(), purpose };
-        let mut stream = connect(&address).await;
         // A member moves as it applies a reconfig, and its leader may die before it has logged that.
-        if stream.is_err()
-            && let Some(moved) = self.reconfigured_address(to).filter(|it| *it != address)
-        {
-            (stream, address) = (connect(&moved).await, moved);
+        let moved = self.reconfigured_address(to).filter(|it| *it != address);
+        let limit = if moved.is_some() { CONNECT_TIMEOUT / 2 } else { CONNECT_TIMEOUT };
+        let mut stream = within(limit, TcpStream::connect(&address)).await;
+        if let Some(moved) = moved.filter(|_| stream.is_err()) {
+            (stream, address) = (within(limit, TcpStream::connect(&moved)).await, moved);
         }
         let stream = stream.map_err(|error| {
             io::Error::new(error.kind(), format!("cannot connect to {address}: {error}"))
@@ -66,11 +67,6 @@ impl Dialer {
         );
         within(self.settings.patience(), opening).await
     }
-}
-
-/// The name is resolved each time, since a member may come back at another address.
-async fn connect(address: &str) -> io::Result<TcpStream> {
-    within(CONNECT_TIMEOUT, TcpStream::connect(address)).await
 }
 
 /// The host and the port.
