@@ -8,6 +8,7 @@ use zoolet_protocol::CreateMode;
 use zoolet_test_support::Client;
 use zoolet_test_support::requests::{create, create_as, set_data};
 
+use crate::process::Process;
 use crate::support::{Ensemble, until};
 
 fn standalone(directory: &Path) -> Result<Server, zoolet::Error> {
@@ -97,6 +98,24 @@ fn a_wiped_member_gets_a_snapshot_with_sessions_and_their_owners() {
     let mut reader = ensemble.connect(wiped);
     assert_eq!(reader.node("/e").unwrap().0, b"moved");
     assert_eq!(reader.node("/e"), moved.node("/e"));
+}
+
+#[test]
+fn a_wiped_only_voter_says_so_and_goes_on_from_a_copy() {
+    let mut ensemble = Ensemble::new(1, "reconfigEnabled=true\nstandaloneEnabled=false");
+    ensemble.start([1]);
+    ensemble.connect(1).ok(&create("/kept", b""));
+    ensemble.listed.push(2);
+    ensemble.start([2]);
+    ensemble.stop([1]);
+    ensemble.wipe(1);
+    Process::start(&ensemble, 1).wait_for_log("has it as the only voter");
+
+    ensemble.stop([2]);
+    ensemble.wipe(1);
+    copy(&ensemble.directory(2).join("version-2"), &ensemble.directory(1).join("version-2"));
+    ensemble.start([1, 2]);
+    assert!(ensemble.connect(1).node("/kept").is_some());
 }
 
 #[test]

@@ -58,6 +58,13 @@ impl Poll {
         self.own().voters.is_quorum(|id| self.statuses.contains_key(&id))
     }
 
+    /// Whether a later log than its own makes it the only voter. It may then have changed the
+    /// voters with none of these as a witness.
+    pub fn has_voted_alone(&self) -> bool {
+        let latest = self.latest();
+        latest.last > self.own().last && latest.voters.0.last() == Some(&[self.own_id].into())
+    }
+
     /// `None` if a quorum that it was once a part of may have no member among those who remember.
     pub fn floor(&self) -> Option<Floor> {
         if self.is_unfounded() {
@@ -67,13 +74,13 @@ impl Poll {
         }
         let term = |status: &Status| status.term.max(status.floor.map_or(0, |floor| floor.term));
         let (term, voters) = (self.statuses.values().map(term).max()?, &self.latest().voters);
-        // As the only voter, it may have changed the voters with none of these as a witness.
-        if self.latest().last > self.own().last && voters.0.last() == Some(&[self.own_id].into()) {
+        if self.has_voted_alone() {
             return None;
         }
         let remembers = |id| self.statuses.get(&id).is_some_and(|status| status.floor.is_some());
         // The leader may yet commit an entry that only it and this member had.
-        let has_leader = self.statuses.values().any(|it| it.is_leading && it.term == term);
+        let leads = |id| self.statuses.get(&id).is_some_and(|it| it.is_leading && it.term == term);
+        let has_leader = voters.ids().any(leads);
         let has_witnesses = !voters.is_any_majority(|id| !remembers(id));
         // No voter would ever reach an entry that only a member without a vote has.
         let counts = |id, it: &Status| !has_witnesses || voters.contains(id) || it.is_leading;
@@ -172,6 +179,9 @@ mod tests {
     fn a_wiped_member_must_hear_from_the_leader_or_from_all() {
         let follower = || with_log(5, 1, 5);
         let mut poll = poll(1, [(1, empty(5)), (2, follower()), (3, follower()), (4, follower())]);
+        assert_eq!(poll.floor(), None);
+        // One that has removed itself has begun an election.
+        poll.statuses.insert(6, Status { is_leading: true, ..follower() });
         assert_eq!(poll.floor(), None);
         poll.statuses.insert(4, Status { is_leading: true, ..with_log(5, 1, 6) });
         assert_eq!(poll.floor().unwrap().last.unwrap().index, 6);

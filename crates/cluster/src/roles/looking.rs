@@ -271,6 +271,9 @@ fn explain(poll: &Poll, silent: &BTreeMap<MemberId, String>, obstacle: Option<&s
         obstacle
     } else if poll.is_unfounded() && poll.has_quorum() && own.floor.is_none() {
         "the members' settings list different voters."
+    } else if poll.has_voted_alone() && own.floor.is_none() {
+        "its directory was empty, and the latest log here has it as the only voter. If no member \
+         has a later one, stop all, and copy that member's version-2 in place of this one's."
     } else if !poll.is_unfounded() && own.floor.is_none() {
         "its directory was empty, so it must hear from more of the others before it takes part, \
          lest acknowledged writes be lost."
